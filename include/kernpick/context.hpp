@@ -1,0 +1,58 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <kernpick/device.hpp>
+#include <kernpick/options.hpp>
+
+namespace kernpick {
+
+namespace detail {
+struct ContextState;
+struct Access;
+}  // namespace detail
+
+// What a context has done since it was made.
+struct Statistics {
+  std::int64_t programs_compiled = 0;  // from source
+  std::int64_t programs_loaded = 0;    // from the cache's binaries
+  std::int64_t candidates_tried = 0;
+  Seconds search_time{};  // building included
+  std::size_t scratch_bytes = 0;
+};
+
+// A device and an in-order queue, with the programs and scratch memory that its layers share.
+// Copies are handles to the same context.
+class Context {
+ public:
+  // On the best device, or the one that Options::device or KERNPICK_DEVICE names.
+  Context();
+  explicit Context(const Options& options);
+
+  // On the caller's queue, which is retained.
+  [[nodiscard]] static Context adopt(cl_command_queue queue, const Options& options = {});
+
+  [[nodiscard]] cl_command_queue queue() const;
+  [[nodiscard]] cl_context context() const;
+  [[nodiscard]] cl_device_id device() const;
+  [[nodiscard]] const DeviceInfo& info() const;
+  [[nodiscard]] Statistics statistics() const;
+
+  // Measured on the first call, in a second or two, unless the cache has them.
+  [[nodiscard]] Limits limits() const;
+
+  // Waits for everything in the queue.
+  void finish() const;
+
+ private:
+  friend struct detail::Access;
+  explicit Context(std::shared_ptr<detail::ContextState> state);
+
+  std::shared_ptr<detail::ContextState> state_;
+};
+
+}  // namespace kernpick

@@ -1,0 +1,30 @@
+#pragma once
+
+namespace kernpick {
+
+namespace detail {
+template <class Op, class Arguments>
+struct Interface {
+  using Descriptor = Op;
+  using Args = Arguments;
+
+  virtual ~Interface() = default;
+
+  // Enqueues the work on the context's queue, and returns.
+  virtual void run(const Args& args) = 0;
+};
+}  // namespace detail
+
+// The operation itself.
+template <class Op>
+struct Forward : detail::Interface<Op, typename Op::ForwardArgs> {};
+
+// The gradient of its input.
+template <class Op>
+struct Backward : detail::Interface<Op, typename Op::BackwardArgs> {};
+
+// The gradients of its weights and bias.
+template <class Op>
+struct BackpropWeights : detail::Interface<Op, typename Op::BackpropWeightsArgs> {};
+
+}  // namespace kernpick

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+
+#include <kernpick/activation.hpp>
+#include <kernpick/buffer.hpp>
+
+namespace kernpick {
+
+// An activation as a layer of its own. All tensors are [batch][size]. It may run in place: what a
+// call writes may be exactly any tensor that it reads.
+struct Activate {
+  std::int64_t batch = 0;
+  std::int64_t size = 0;
+  Activation activation{};
+
+  struct ForwardArgs {
+    Memory input{};
+    Memory output{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+  };
+
+  struct BackwardArgs {
+    Memory grad_output{};
+    Memory input{};  // for GELU and SiLU
+    Memory grad_input{};
+    Memory output{};  // for the others
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+  };
+
+  [[nodiscard]] std::int64_t output_size() const { return size; }
+
+  // These throw if the descriptor is not valid.
+  [[nodiscard]] std::size_t input_bytes() const;
+  [[nodiscard]] std::size_t output_bytes() const;
+
+  bool operator==(const Activate&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const Activate& op);
+
+}  // namespace kernpick

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+
+#include <kernpick/activation.hpp>
+#include <kernpick/ops/weighted_args.hpp>
+#include <kernpick/size2d.hpp>
+
+namespace kernpick {
+
+// output = activation(cross-correlation of input with weights + bias). Never in place.
+//   input    [batch][in_channels][input.height][input.width]
+//   weights  [out_channels][in_channels / groups][filter.height][filter.width]
+//   output   [batch][out_channels][output_size().height][output_size().width]
+struct Conv2d {
+  std::int64_t batch = 0;
+  std::int64_t in_channels = 0;
+  std::int64_t out_channels = 0;
+  Size2d input{};
+  Size2d filter{};
+  Size2d padding{0};
+  Size2d stride{1};
+  Size2d dilation{1};
+  std::int64_t groups = 1;
+  bool bias = false;
+  Activation activation{};
+  Size2d extra_padding{0};  // below and to the right only: "same" padding for even filters
+
+  using ForwardArgs = detail::WeightedForwardArgs;
+  using BackwardArgs = detail::WeightedBackwardArgs;
+  using BackpropWeightsArgs = detail::WeightedBackpropWeightsArgs;
+
+  // These throw if the descriptor is not valid.
+  [[nodiscard]] Size2d output_size() const;
+  [[nodiscard]] std::size_t input_bytes() const;
+  [[nodiscard]] std::size_t weights_bytes() const;
+  [[nodiscard]] std::size_t bias_bytes() const;  // 0 without a bias
+  [[nodiscard]] std::size_t output_bytes() const;
+
+  bool operator==(const Conv2d&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const Conv2d& op);
+
+}  // namespace kernpick

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+
+#include <kernpick/buffer.hpp>
+
+namespace kernpick {
+
+// loss = the mean over the batch of -log(softmax(logits)[label]). Never in place.
+//   logits [batch][classes], labels [batch] of std::int32_t, loss one float
+// A label outside [0, classes) makes the loss and its row's gradient NaN.
+struct SoftmaxCrossEntropy {
+  std::int64_t batch = 0;
+  std::int64_t classes = 0;
+
+  struct ForwardArgs {
+    Memory logits{};
+    Memory labels{};
+    Memory loss{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+  };
+
+  // Needs no forward call before it.
+  struct BackwardArgs {
+    Memory logits{};
+    Memory labels{};
+    Memory grad_logits{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+    float grad_loss = 1;
+  };
+
+  [[nodiscard]] static std::int64_t output_size() { return 1; }
+
+  // These throw if the descriptor is not valid.
+  [[nodiscard]] std::size_t logits_bytes() const;
+  [[nodiscard]] std::size_t labels_bytes() const;
+  [[nodiscard]] std::size_t loss_bytes() const;
+
+  bool operator==(const SoftmaxCrossEntropy&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const SoftmaxCrossEntropy& op);
+
+}  // namespace kernpick

@@ -1,0 +1,55 @@
+// Work on a problem that is named by its text, with no tensors of the caller's.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kernpick/context.hpp>
+#include <kernpick/report.hpp>
+
+namespace kernpick {
+
+// One direction of one descriptor, as a line of text:
+//   forward conv2d batch=64 in_channels=8 out_channels=16 input=14x14 filter=5x5 padding=2x2
+// The direction is forward, backward or backprop_weights. The fields are the descriptor's, in any
+// order; one that is left out has its default.
+class Problem {
+ public:
+  // Throws an Error that names the place of a mistake and what was expected there.
+  explicit Problem(std::string_view text);
+
+  template <class Interface>
+  [[nodiscard]] static Problem of(const typename Interface::Descriptor& op);
+
+  // In one form for all spellings: fields in the descriptor's order, defaults left out.
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+  bool operator==(const Problem&) const = default;
+
+ private:
+  std::string text_;
+};
+
+// What a search with the context's options would list, best guess first. Each is `not_tried`, or
+// `declined` with its reason. Builds and runs nothing.
+[[nodiscard]] std::vector<CandidateReport> candidates(const Context& context,
+                                                      const Problem& problem);
+
+template <class Interface>
+[[nodiscard]] std::vector<CandidateReport> candidates(const Context& context,
+                                                      const typename Interface::Descriptor& op) {
+  return candidates(context, Problem::of<Interface>(op));
+}
+
+// What Auto::prepare does: takes the stored pick, or searches and stores one.
+Report tune(const Context& context, const Problem& problem);
+
+// Checks every listed candidate and times it at length. Uses no stored pick and stores none;
+// neither the zero-time rule nor the budget applies.
+[[nodiscard]] Report bench(const Context& context, const Problem& problem);
+
+// Puts every listed candidate through both of a search's checks. Times and selects none.
+[[nodiscard]] Report verify(const Context& context, const Problem& problem);
+
+}  // namespace kernpick
