@@ -1,0 +1,7 @@
+add_subdirectory(cli)
+if(KERNPICK_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(KERNPICK_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
