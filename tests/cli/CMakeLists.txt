@@ -1,0 +1,1 @@
+kernpick_add_test(shapes_test SOURCES shapes_test.cpp LIBRARIES kernpick_shapes)
