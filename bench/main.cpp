@@ -1,0 +1,92 @@
+// kernpick_bench: times the suites through Auto and through other libraries. bench/compare runs it
+// and works out the ratios.
+#include <benchmark/benchmark.h>
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+
+#include "bench/race.hpp"
+
+namespace kernpick::benchmarks {
+namespace {
+
+const std::map<std::string, Precision> precisions{{"float32", Precision::float32},
+                                                  {"tf32", Precision::tf32}};
+const std::map<std::string, Search> searches{
+    {"none", Search::none}, {"standard", Search::standard}, {"thorough", Search::thorough}};
+
+struct Flags {
+  std::vector<std::filesystem::path> suites{"suites/conv.csv", "suites/gemm.csv"};
+  std::string filter;
+  std::vector<std::string> peers;
+  std::string precision = "float32";
+  std::string search = "standard";
+  double seconds = 0.1;
+};
+
+void declare(CLI::App& app, Flags& flags) {
+  std::vector<std::string> peer_names{"none"};
+  for (const Contender& peer : peers()) peer_names.push_back(peer.name);
+
+  app.option_defaults()->always_capture_default();
+  app.add_option("suites", flags.suites, "CSV files of shapes");
+  app.add_option("--filter", flags.filter, "A regular expression to find in shape/direction");
+  app.add_option("--peers", flags.peers, "Separated by commas; all by default")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(peer_names));
+  app.add_option("--precision", flags.precision)->check(CLI::IsMember(precisions));
+  app.add_option("--search", flags.search)->check(CLI::IsMember(searches));
+  app.add_option("--seconds", flags.seconds, "To measure each problem by each library")
+      ->check(CLI::PositiveNumber);
+  app.footer("Google Benchmark's flags work too, such as --benchmark_out=FILE.");
+}
+
+std::vector<Contender> contenders_named(const std::vector<std::string>& names) {
+  std::vector<Contender> contenders{kernpick_contender()};
+  for (const Contender& peer : peers()) {
+    if (names.empty() || std::ranges::count(names, peer.name) > 0) contenders.push_back(peer);
+  }
+  return contenders;
+}
+
+bool is_depthwise(const Workload& workload) {
+  const auto* conv = std::get_if<Conv2d>(&workload.op);
+  return conv != nullptr && conv->groups > 1 && conv->groups == conv->in_channels;
+}
+
+bool run(const Flags& flags) {
+  auto workloads = read_workloads(flags.suites, flags.filter);
+  const Context context{
+      Options{.precision = precisions.at(flags.precision), .search = searches.at(flags.search)}};
+  const DeviceInfo& device = context.info();
+  if (device.is_cpu) shrink_batches(workloads);
+
+  benchmark::AddCustomContext("device", device.name);
+  benchmark::AddCustomContext("vendor", device.vendor);
+  benchmark::AddCustomContext("driver", device.driver);
+  benchmark::AddCustomContext("precision", flags.precision);
+  benchmark::AddCustomContext("search", flags.search);
+  if (std::ranges::any_of(workloads, is_depthwise)) {
+    benchmark::AddCustomContext("memory_bytes_per_second",
+                                std::to_string(context.limits().memory_bytes_per_second));
+  }
+  return race(context, workloads, contenders_named(flags.peers), Seconds{flags.seconds});
+}
+
+}  // namespace
+}  // namespace kernpick::benchmarks
+
+int main(int argc, char** argv) try {
+  CLI::App app{"Times shapes through kernpick and through other libraries."};
+  kernpick::benchmarks::Flags flags;
+  declare(app, flags);
+  benchmark::Initialize(&argc, argv, [] {});
+  CLI11_PARSE(app, argc, argv);
+  return run(flags) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "kernpick_bench: %s\n", error.what());
+  return 1;
+}

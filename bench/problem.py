@@ -1,0 +1,44 @@
+"""A problem's text, as kernpick prints it, taken apart."""
+
+from dataclasses import dataclass
+
+# The text leaves out a field that has its default.
+DEFAULTS = {"padding": "0", "stride": "1", "dilation": "1", "groups": "1"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    direction: str
+    operation: str
+    fields: dict[str, str]
+
+    @staticmethod
+    def parse(text: str) -> "Problem":
+        direction, operation, *fields = text.split()
+        return Problem(direction, operation, DEFAULTS | dict(f.split("=") for f in fields))
+
+    def number(self, field: str) -> int:
+        return int(self.fields[field])
+
+    def size(self, field: str) -> list[int]:
+        """[height, width]"""
+        height, _, width = self.fields[field].partition("x")
+        return [int(height), int(width or height)]
+
+    def flag(self, field: str) -> bool:
+        return self.fields.get(field) in ("true", "1")
+
+    def output_size(self) -> list[int]:
+        axes = zip(*map(self.size, ("input", "filter", "padding", "stride", "dilation")))
+        return [
+            (size + 2 * padding - dilation * (taps - 1) - 1) // stride + 1
+            for size, taps, padding, stride, dilation in axes
+        ]
+
+    @property
+    def grouped(self) -> bool:
+        return self.number("groups") > 1
+
+    @property
+    def depthwise(self) -> bool:
+        return self.grouped and self.number("groups") == self.number("in_channels")
