@@ -30,3 +30,7 @@ endif()
 
 add_executable(kernpick_bench main.cpp race.cpp)
 target_link_libraries(kernpick_bench PRIVATE kernpick_contenders benchmark::benchmark CLI11::CLI11)
+
+add_executable(kernpick_startup startup.cpp)
+target_link_libraries(kernpick_startup
+                      PRIVATE kernpick_workloads CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -80,10 +80,11 @@ bool run(const Flags& flags) {
 }  // namespace kernpick::benchmarks
 
 int main(int argc, char** argv) try {
-  CLI::App app{"Times shapes through kernpick and through other libraries."};
+  // Static, since Google Benchmark answers --help through a plain function.
+  static CLI::App app{"Times shapes through kernpick and through other libraries."};
   kernpick::benchmarks::Flags flags;
   declare(app, flags);
-  benchmark::Initialize(&argc, argv, [] {});
+  benchmark::Initialize(&argc, argv, [] { std::fputs(app.help().c_str(), stdout); });
   CLI11_PARSE(app, argc, argv);
   return run(flags) ? 0 : 1;
 } catch (const std::exception& error) {

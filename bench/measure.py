@@ -20,13 +20,13 @@ def show_progress(text: str) -> None:
         print(f"\r\033[K{text[:79]}", end="", file=sys.stderr, flush=True)
 
 
-def run_benchmarks(program: Path, arguments: list[str]) -> Results:
+def run_benchmarks(program: str, arguments: list[str]) -> Results:
     # These would hold OpenBLAS to the kernels of some other processor.
     pinned = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     environment = {name: value for name, value in os.environ.items() if name not in pinned}
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "results.json")
-        command = [str(program), f"--benchmark_out={output}", *arguments]
+        command = [program, f"--benchmark_out={output}", *arguments]
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as run:
             for line in run.stdout or []:
                 show_progress(line.partition("/min_time")[0].strip())
