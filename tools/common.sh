@@ -1,0 +1,105 @@
+# What the scripts in this folder share. Source it; it leaves the working directory alone.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+readonly root
+
+say() { printf '== %s\n' "$*" >&2; }
+
+fail() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query > /dev/null; then
+    say "This is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${Status}' "$package" 2> /dev/null) != *"ok installed"* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if (($(id -u) != 0)); then
+    command -v sudo > /dev/null || fail "no sudo here; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get -q update || say "Going on with the package lists that are there"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -q install -y --no-install-recommends "${missing[@]}"
+}
+
+has_opencl_driver() {
+  local vendors=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
+  # The loader also takes one driver, in place of a folder of them.
+  [[ $vendors == *.icd || $vendors == *.so* || -n ${OCL_ICD_FILENAMES:-} ]] ||
+    compgen -G "$vendors/*.icd" > /dev/null
+}
+
+# For the library, the program and the examples; and any more that are given.
+install_build_packages() {
+  local packages=(
+    g++ cmake ninja-build pkg-config
+    ocl-icd-opencl-dev libclblast-dev libfmt-dev nlohmann-json3-dev libxxhash-dev
+    libcli11-dev libcsv-dev zlib1g-dev
+  )
+  has_opencl_driver || packages+=(pocl-opencl-icd)
+  install_packages "${packages[@]}" "$@"
+}
+
+# For the tests, the benchmarks and the linters too.
+install_development_packages() {
+  install_build_packages \
+    libgtest-dev libgmock-dev librapidcheck-dev \
+    libbenchmark-dev libdnnl-dev libopenblas-dev \
+    clang-format clang-tidy shellcheck python3-venv
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+  local options=()
+  if command -v ccache > /dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  # Unlike -G, the variable gives way to the generator of a folder that is already there.
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$root/$1" --log-level=WARNING "${options[@]}" "${@:2}"
+}
+
+configure_everything() {
+  configure "$@" -DKERNPICK_BUILD_PROGRAM=ON -DKERNPICK_BUILD_EXAMPLES=ON \
+    -DKERNPICK_BUILD_TESTS=ON -DKERNPICK_BUILD_BENCHMARKS=ON -DKERNPICK_WERROR=ON
+}
+
+# build FOLDER [CMAKE_OPTION...]
+build() { cmake --build "$root/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}"; }
+
+# run_tests FOLDER [CTEST_OPTION...]
+run_tests() { ctest --test-dir "$root/$1" --output-on-failure --no-tests=error "${@:2}"; }
+
+# run_stages [NAME...] runs the function stage_NAME for each name, or for all in the caller's array
+# `stages`. One that fails does not stop the next, and all that failed are named at the end.
+# shellcheck disable=SC2154
+run_stages() {
+  local stage status failed=()
+  (($# > 0)) || set -- "${stages[@]}"
+  for stage in "$@"; do
+    declare -F "stage_$stage" > /dev/null || fail "no stage '$stage'; choose from: ${stages[*]}"
+  done
+  for stage in "$@"; do
+    say "$stage"
+    # Inside `if` or `||`, bash would ignore -e for the whole stage.
+    set +e
+    (
+      set -e
+      "stage_$stage"
+    )
+    status=$?
+    set -e
+    ((status == 0)) || failed+=("$stage")
+  done
+  ((${#failed[@]} == 0)) || fail "failed: ${failed[*]}"
+}
