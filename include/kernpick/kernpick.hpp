@@ -8,6 +8,7 @@
 #include <kernpick/error.hpp>
 #include <kernpick/ops/activate.hpp>
 #include <kernpick/ops/conv2d.hpp>
+#include <kernpick/ops/conv_transpose2d.hpp>
 #include <kernpick/ops/dense.hpp>
 #include <kernpick/ops/matmul.hpp>
 #include <kernpick/ops/max_pool2d.hpp>

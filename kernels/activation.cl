@@ -1,0 +1,68 @@
+// The activations and their slopes, for the type Real: a float or a vector. Mirrors the public
+// struct.
+
+enum { NONE, RELU, TANH, SIGMOID, ELU, LEAKY_RELU, SCALED_TANH, GELU, SILU };
+
+typedef struct {
+  int kind;
+  float alpha, beta;
+} Activation;
+
+INLINE Real logistic(Real x) { return 1.0f / (1.0f + exp(-x)); }
+INLINE Real normal_cdf(Real x) { return 0.5f + 0.5f * erf(x * M_SQRT1_2_F); }
+
+// The comparisons let NaN through.
+INLINE Real activated(const Activation activation, Real x) {
+  switch (activation.kind) {
+    case RELU:
+      return x < 0.0f ? (Real)0.0f : x;
+    case LEAKY_RELU:
+      return x < 0.0f ? activation.alpha * x : x;
+    case ELU:
+      return x < 0.0f ? activation.alpha * expm1(x) : x;
+    case TANH:
+    case SCALED_TANH:
+      return activation.alpha * tanh(activation.beta * x);
+    case SIGMOID:
+      return logistic(x);
+    case SILU:
+      return x * logistic(x);
+    case GELU:
+      return x * normal_cdf(x);
+    default:
+      return x;
+  }
+}
+
+// The gradient of the input, for the activations whose output `y` tells their slope.
+INLINE Real gradient_from_output(const Activation activation, Real grad_output, Real y) {
+  const float alpha = activation.alpha;
+  switch (activation.kind) {
+    case RELU:
+      return y <= 0.0f ? (Real)0.0f : grad_output;
+    case LEAKY_RELU:
+      return y <= 0.0f ? alpha * grad_output : grad_output;
+    case ELU:
+      return y <= 0.0f ? (y + alpha) * grad_output : grad_output;
+    case TANH:
+    case SCALED_TANH:
+      return activation.beta * (alpha - y * y / alpha) * grad_output;
+    case SIGMOID:
+      return y * (1.0f - y) * grad_output;
+    default:
+      return grad_output;
+  }
+}
+
+// `point` is the input for GELU and SiLU, and the output for the others.
+INLINE Real gradient_at(const Activation activation, Real grad_output, Real point) {
+  if (activation.kind == GELU) {
+    const Real density = exp(-0.5f * point * point) * (0.5f * M_2_SQRTPI_F * M_SQRT1_2_F);
+    return (normal_cdf(point) + point * density) * grad_output;
+  }
+  if (activation.kind == SILU) {
+    const Real gate = logistic(point);
+    return gate * (1.0f + point * (1.0f - gate)) * grad_output;
+  }
+  return gradient_from_output(activation, grad_output, point);
+}

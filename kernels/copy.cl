@@ -1,0 +1,84 @@
+// Kernels that only move data.
+
+#define GATHER_TILE 32
+#define PER_ITEM 4
+
+// One group copies one tile of a view into a dense matrix, through local memory so that both
+// the reads and the writes run along memory.
+kernel void gather(const View view, int row_major, int pitch, const Divisor tiles_down,
+                   const Divisor tiles_across, IN(source), OUT(copy)) {
+  local float tile[GATHER_TILE][GATHER_TILE + 1];
+  uint matrix = get_group_id(0);
+  const int left = next_digit(&matrix, tiles_across) * GATHER_TILE;
+  const int top = next_digit(&matrix, tiles_down) * GATHER_TILE;
+  global const float* source = START(source) + (int)matrix * view.stride;
+  global float* copy = START(copy) + matrix * view.rows.size * pitch;
+
+#pragma unroll 4
+  for (uint i = get_local_id(0); i < GATHER_TILE * GATHER_TILE; i += get_local_size(0)) {
+    const int y = row_major ? i / GATHER_TILE : i % GATHER_TILE;
+    const int x = row_major ? i % GATHER_TILE : i / GATHER_TILE;
+    const bool inside = top + y < view.rows.size && left + x < view.columns.size;
+    tile[y][x] = inside ? source[locate(view.rows, top + y) + locate(view.columns, left + x)] : 0;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint i = get_local_id(0); i < GATHER_TILE * GATHER_TILE; i += get_local_size(0)) {
+    const int y = i / GATHER_TILE;
+    const int x = i % GATHER_TILE;
+    if (top + y < view.rows.size && left + x < pitch)
+      copy[(top + y) * pitch + left + x] = tile[y][x];
+  }
+}
+
+INLINE uint element_of_item(int step) {
+  return (get_group_id(0) * PER_ITEM + step) * get_local_size(0) + get_local_id(0);
+}
+
+typedef struct {
+  int elements, height, width, top, left;
+  Divisor padded_height, padded_width;
+} Padding;
+
+kernel void pad_elements(const Padding padding, IN(source), OUT(padded)) {
+  float values[PER_ITEM];
+#pragma unroll
+  for (int step = 0; step < PER_ITEM; ++step) {
+    uint plane = element_of_item(step);
+    const uint x = next_digit(&plane, padding.padded_width) - padding.left;
+    const uint y = next_digit(&plane, padding.padded_height) - padding.top;
+    const bool inside =
+        element_of_item(step) < padding.elements && x < padding.width && y < padding.height;
+    values[step] = inside ? START(source)[(plane * padding.height + y) * padding.width + x] : 0;
+  }
+#pragma unroll
+  for (int step = 0; step < PER_ITEM; ++step) {
+    if (element_of_item(step) < padding.elements)
+      START(padded)[element_of_item(step)] = values[step];
+  }
+}
+
+// For CPUs: one work-item pads one plane.
+kernel void pad_planes(const Padding padding, IN(source), OUT(padded)) {
+  const int pitch = padding.padded_width.value;
+  const int size = padding.padded_height.value * pitch;
+  global const float* from = START(source) + get_global_id(0) * padding.height * padding.width;
+  global float* to = START(padded) + get_global_id(0) * size;
+  for (int i = 0; i < size; ++i) to[i] = 0;
+  to += padding.top * pitch + padding.left;
+  const int width = padding.width;
+  for (int y = 0; y < padding.height; ++y, from += width, to += pitch) {
+    if (width < 8) {
+      for (int x = 0; x < width; ++x) to[x] = from[x];
+      continue;
+    }
+    for (int x = 0; x < width - 8; x += 8) vstore8(vload8(0, from + x), 0, to + x);
+    vstore8(vload8(0, from + width - 8), 0, to + width - 8);
+  }
+}
+
+kernel void clear(int elements, OUT(tensor)) {
+#pragma unroll
+  for (int step = 0; step < PER_ITEM; ++step) {
+    if (element_of_item(step) < elements) START(tensor)[element_of_item(step)] = 0;
+  }
+}

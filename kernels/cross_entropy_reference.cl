@@ -1,0 +1,40 @@
+// Softmax with cross-entropy, by definition: one work-item goes through a whole row.
+#include "common.cl"
+#include "long_sum.cl"
+
+// log(sum(exp(logits))) as two parts, since adding them would round away a small logarithm.
+INLINE float2 log_sum_exp(global const float* logits, int classes) {
+  float largest = logits[0];
+  for (int i = 1; i < classes; ++i) largest = fmax(largest, logits[i]);
+  LongSum sum = {0};
+  for (int i = 0; i < classes; ++i) add_term(&sum, exp(logits[i] - largest));
+  return (float2)(largest, log(value_of(sum)));
+}
+
+// One group does the whole batch.
+kernel void forward(int batch, int classes, int accumulate, IN(logits), IN(labels), OUT(loss)) {
+  local float room[256];
+  LongSum sum = {0};
+  for (uint row = get_local_id(0); row < batch; row += get_local_size(0)) {
+    global const float* logits = START(logits) + row * classes;
+    const int label = ((global const int*)START(labels))[row];
+    const float2 total = log_sum_exp(logits, classes);
+    add_term(&sum, label >= 0 && label < classes ? total.x - logits[label] + total.y : NAN);
+  }
+  const float total = sum_over_lanes(room, value_of(sum), get_local_id(0), get_local_size(0), 1);
+  if (get_local_id(0) == 0) put(START(loss), total / batch, accumulate);
+}
+
+kernel void backward(int batch, int classes, float grad_loss, int accumulate, IN(logits),
+                     IN(labels), OUT(grad_logits)) {
+  const size_t row = get_global_id(0);
+  if (row >= batch) return;
+  global const float* logits = START(logits) + row * classes;
+  const int label = ((global const int*)START(labels))[row];
+  const float2 total = log_sum_exp(logits, classes);
+  for (int i = 0; i < classes; ++i) {
+    const float error = exp(logits[i] - total.x - total.y) - (i == label ? 1 : 0);
+    put(START(grad_logits) + row * classes + i,
+        label >= 0 && label < classes ? error * grad_loss / batch : NAN, accumulate);
+  }
+}

@@ -1,0 +1,66 @@
+// Shares out among a group the loads of one operand's tile: some lines by TILE_K of depth.
+//   A_ALONG_DEPTH, B_ALONG_DEPTH  whether the operand runs along its depth in memory, or its lines
+//   A_WIDTH, B_WIDTH              floats to a load, 1 or 4
+
+#define THREADS ((TILE_M / ITEM_M) * (TILE_N / ITEM_N))
+#define MOST_LOADS ((TILE_M > TILE_N ? TILE_M : TILE_N) * TILE_K / THREADS)
+
+// Known at compile time, so that all arithmetic on it folds away.
+typedef struct {
+  int lines, along_depth, width;
+} Shape;
+
+#define A_SHAPE ((Shape){TILE_M, A_ALONG_DEPTH, A_WIDTH})
+#define B_SHAPE ((Shape){TILE_N, B_ALONG_DEPTH, B_WIDTH})
+
+INLINE int line_width(const Shape shape) { return shape.along_depth ? 1 : shape.width; }
+INLINE int depth_width(const Shape shape) { return shape.along_depth ? shape.width : 1; }
+
+// The work-items form a grid of lines by depths, in which neighbours read neighbouring memory.
+INLINE int line_lanes(const Shape shape) {
+  if (shape.along_depth) return THREADS * shape.width / TILE_K;
+  const int for_128_bytes = (shape.lines < 32 ? shape.lines : 32) / shape.width;
+  return for_128_bytes > THREADS / TILE_K ? for_128_bytes : THREADS / TILE_K;
+}
+INLINE int depth_lanes(const Shape shape) { return THREADS / line_lanes(shape); }
+
+// How many lines and depths one work-item takes, and which they are within the tile.
+INLINE int line_count(const Shape shape) {
+  return shape.lines / (line_lanes(shape) * line_width(shape));
+}
+INLINE int depth_count(const Shape shape) {
+  return TILE_K / (depth_lanes(shape) * depth_width(shape));
+}
+INLINE int line_at(const Shape shape, int i) {
+  const uint item = get_local_id(0);
+  const int lane = shape.along_depth ? item / depth_lanes(shape) : item % line_lanes(shape);
+  return (lane + i * line_lanes(shape)) * line_width(shape);
+}
+INLINE int depth_at(const Shape shape, int i) {
+  const uint item = get_local_id(0);
+  const int lane = shape.along_depth ? item % depth_lanes(shape) : item / line_lanes(shape);
+  return (lane + i * depth_lanes(shape)) * depth_width(shape);
+}
+
+// The main loop says which line of the tile it wants at each place in local memory.
+INLINE int line_kept_at(const Shape shape, int place);
+
+typedef struct {
+  global const float* base;
+  int line_offsets[MOST_LOADS];
+} Loader;
+
+// Lines past the edge repeat the last one; their results are never stored.
+INLINE void start_loader(Loader* loader, const Shape shape, const View view,
+                         global const float* tensor, int matrix, int first_line) {
+  loader->base = tensor + matrix * view.stride;
+#pragma unroll
+  for (int i = 0; i < line_count(shape); ++i) {
+    const uint line = first_line + line_kept_at(shape, line_at(shape, i));
+    loader->line_offsets[i] =
+        locate(view.rows, min(line, (uint)view.rows.size - line_width(shape)));
+  }
+}
+
+// A caller's offset can misalign an operand that is made of quads.
+INLINE bool is_aligned(global const float* pointer) { return ((size_t)pointer & 15) == 0; }

@@ -1,0 +1,78 @@
+// Max pooling and its gradient. The gradient finds each window's largest element again, so that
+// no indices need storing.
+#include "common.cl"
+#include "view.cl"
+#include "pooling.cl"
+
+// The index in its plane of the window's first largest element, or of its last NaN.
+INLINE int find_largest(const Pooling pool, global const float* plane, int out_y, int out_x) {
+  const int top = out_y * pool.stride_y - pool.pad_y;
+  const int left = out_x * pool.stride_x - pool.pad_x;
+  const int bottom = min(top + pool.window_height, pool.height);
+  const int right = min(left + pool.window_width, pool.width);
+  int best = max(top, 0) * pool.width + max(left, 0);
+  float largest = -INFINITY;
+  for (int y = max(top, 0); y < bottom; ++y) {
+    for (int at = y * pool.width + max(left, 0); at < y * pool.width + right; ++at) {
+      const float value = plane[at];
+      const bool wins = value > largest | value != value;
+      best = wins ? at : best;
+      largest = wins ? value : largest;
+    }
+  }
+  return best;
+}
+
+// One work-item to a window.
+kernel void forward(const Pooling pool, const Divisor rows, const Divisor columns, IN(input),
+                    OUT(output)) {
+  uint plane = get_global_id(0);
+  const int x = next_digit(&plane, columns);
+  const int y = next_digit(&plane, rows);
+  if (plane >= pool.planes) return;
+  global const float* input = START(input) + plane * pool.height * pool.width;
+  put(START(output) + get_global_id(0), input[find_largest(pool, input, y, x)], pool.accumulate);
+}
+
+// For windows that do not overlap: one work-item to a window and the gap after it.
+kernel void backward_by_window(const Pooling pool, const Divisor rows, const Divisor columns,
+                               IN(grad_output), IN(input), OUT(grad_input)) {
+  uint plane = get_global_id(0);
+  const int out_x = next_digit(&plane, columns);
+  const int out_y = next_digit(&plane, rows);
+  if (plane >= pool.planes) return;
+  const int first = plane * pool.height * pool.width;
+  const int best = find_largest(pool, START(input) + first, out_y, out_x);
+  const float gradient = START(grad_output)[get_global_id(0)];
+  const int top = out_y * pool.stride_y - pool.pad_y;
+  const int left = out_x * pool.stride_x - pool.pad_x;
+  const int bottom = out_y + 1 < pool.out_height ? top + pool.stride_y : pool.height;
+  const int right = out_x + 1 < pool.out_width ? left + pool.stride_x : pool.width;
+  for (int y = max(top, 0); y < bottom; ++y) {
+    for (int at = y * pool.width + max(left, 0); at < y * pool.width + right; ++at) {
+      put(START(grad_input) + first + at, at == best ? gradient : 0, pool.accumulate);
+    }
+  }
+}
+
+// For any windows: one work-item to a pixel, which asks each window over it.
+kernel void backward_by_pixel(const Pooling pool, const Divisor rows, const Divisor columns,
+                              IN(grad_output), IN(input), OUT(grad_input)) {
+  uint plane = get_global_id(0);
+  const int x = next_digit(&plane, columns);
+  const int y = next_digit(&plane, rows);
+  if (plane >= pool.planes) return;
+  global const float* input = START(input) + plane * pool.height * pool.width;
+  global const float* grad_output = START(grad_output) + plane * pool.out_height * pool.out_width;
+  float sum = 0;
+  for (int out_y = min((y + pool.pad_y) / pool.stride_y, pool.out_height - 1);
+       out_y >= 0 && out_y * pool.stride_y + pool.window_height > y + pool.pad_y; --out_y) {
+    for (int out_x = min((x + pool.pad_x) / pool.stride_x, pool.out_width - 1);
+         out_x >= 0 && out_x * pool.stride_x + pool.window_width > x + pool.pad_x; --out_x) {
+      if (find_largest(pool, input, out_y, out_x) == y * pool.width + x) {
+        sum += grad_output[out_y * pool.out_width + out_x];
+      }
+    }
+  }
+  put(START(grad_input) + get_global_id(0), sum, pool.accumulate);
+}

@@ -1,0 +1,61 @@
+// All that the matrix-unit main loop needs of NVIDIA's instruction set (sm_80 and later).
+
+INLINE uint local_address(local const float* pointer) { return (uint)(size_t)pointer; }
+
+// Starts copying one float or an aligned four to local memory; zeros, unless `wanted`.
+INLINE void start_copy1(local float* to, global const float* from, bool wanted) {
+  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(local_address(to)),
+                   "l"(from), "r"(wanted ? 4 : 0));
+}
+INLINE void start_copy4(local float* to, global const float* from, bool wanted) {
+  __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(local_address(to)),
+                   "l"(from), "r"(wanted ? 16 : 0));
+}
+
+// Ends a batch of copies.
+INLINE void commit_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
+
+// Waits for this work-item's copies of the oldest of the STAGES - 1 batches in flight.
+INLINE void await_copies(void) {
+  __asm__ volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+}
+
+// Each lane of a warp names a row of four floats. Lane l gets column l % 4 of the rows that lanes
+// l / 4, 8 + l / 4, 16 + l / 4 and 24 + l / 4 named.
+INLINE float4 load_across_warp(local const float* row) {
+  uint a, b, c, d;
+  __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+                   : "r"(local_address(row))
+                   : "memory");
+  return as_float4((uint4)(a, b, c, d));
+}
+
+INLINE uint round_to_tf32(float value) {
+  uint bits;
+  __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+  return bits;
+}
+
+INLINE uint pack_bf16(float first, float second) {
+  uint bits;
+  __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
+  return bits;
+}
+
+// A warp's c + a * b, where a is 16 x 8 and b is 8 x 8. With g = lane / 4 and t = lane % 4, a lane
+// holds a[g][t], a[g + 8][t], a[g][t + 4], a[g + 8][t + 4]; b[t][g], b[t + 4][g]; and c[g][2t],
+// c[g][2t + 1], c[g + 8][2t], c[g + 8][2t + 1].
+#define DEFINE_MULTIPLY(name, shape_and_types)                                   \
+  INLINE float4 name(uint4 a, uint2 b, float4 c) {                               \
+    float c0 = c.s0, c1 = c.s1, c2 = c.s2, c3 = c.s3;                            \
+    __asm__("mma.sync.aligned." shape_and_types                                  \
+            " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"   \
+            : "+f"(c0), "+f"(c1), "+f"(c2), "+f"(c3)                             \
+            : "r"(a.s0), "r"(a.s1), "r"(a.s2), "r"(a.s3), "r"(b.s0), "r"(b.s1)); \
+    return (float4)(c0, c1, c2, c3);                                             \
+  }
+
+DEFINE_MULTIPLY(multiply_tf32, "m16n8k8.row.col.f32.tf32.tf32.f32")
+// Each element of a and b is a pair, and their product is the pairs' dot product.
+DEFINE_MULTIPLY(multiply_bf16_pairs, "m16n8k16.row.col.f32.bf16.bf16.f32")

@@ -1,0 +1,6 @@
+// Mirrors max_pool2d.cpp.
+typedef struct {
+  int planes, height, width, out_height, out_width;
+  int window_height, window_width, pad_y, pad_x, stride_y, stride_x;
+  int accumulate;
+} Pooling;

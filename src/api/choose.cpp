@@ -1,0 +1,149 @@
+#include "api/choose.hpp"
+
+#include <algorithm>
+
+#include "api/contest.hpp"
+#include "runtime/sources.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+Subject subject_of(const ContextState& context, const Task& task) {
+  const Target& target = context.target;
+  return {target.device.name, target.device.driver, target.precision, task.text_without_batch};
+}
+
+bool all_usable(const std::vector<Entrant>& entrants) {
+  return !entrants.empty() && std::ranges::all_of(entrants, [](const Entrant& entrant) {
+    return entrant.candidate.declined.empty();
+  });
+}
+
+Plan tuned_plan(const ContextState& context, const Task& task, const Entrant& entrant) {
+  return plan_call(task, entrant.candidate, context.target, {task.batch});
+}
+
+// The first stored pick of this very problem that the options allow, and that still builds.
+std::optional<Chosen> stored_choice(ContextState& context, const Task& task,
+                                    const std::vector<Pick>& picks) {
+  for (const Pick& pick : picks) {
+    if (pick.report.problem != task.text) continue;
+    const std::vector<Entrant> entrants = lineup(context, task, {pick.report.selected});
+    if (!all_usable(entrants)) continue;
+    try {
+      context.queue.build(tuned_plan(context, task, entrants[0]));
+      return Chosen{entrants[0], pick.report};
+    } catch (const Error& error) {
+      context.log(fmt::format("warning: the stored pick is raced again: {}\n", error.what()));
+    }
+  }
+  return std::nullopt;
+}
+
+struct Field {
+  std::vector<Entrant> entrants;
+  std::string note{};
+};
+
+// A search that ended early says little about the candidates at another batch.
+Field built_in_field(const ContextState& context, const Task& task,
+                     const std::vector<Pick>& picks) {
+  for (const Pick& pick : picks) {
+    if (context.scope.search != Search::standard) break;
+    if (pick.report.basis != Basis::fastest || pick.report.problem == task.text) continue;
+    std::vector<std::string> names = leaders(pick);
+    if (!all_usable(lineup(context, task, names))) continue;
+    names.emplace_back(reference_name);
+    return {lineup(context, task, names), "raced only the leaders of " + pick.report.problem};
+  }
+  return {lineup(context, task)};
+}
+
+Rules rules_of(const ContextState& context) {
+  Rules rules{.zero_time = context.scope.zero_time, .budget = context.scope.budget};
+  if (rules.budget) *rules.budget -= Seconds{context.search_seconds};
+  return rules;
+}
+
+// Whether there was a race, rather than a guess. A user's candidate is never used unchecked.
+bool decide(Contest& contest, const ContextState& context, std::size_t added) {
+  Report& report = contest.report();
+  try {
+    if (context.scope.search != Search::none) contest.open_trial();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::out_of_memory) throw;
+    report.note = fmt::format("the trial buffers do not fit: {}", error.what());
+  }
+  if (contest.has_trial()) {
+    contest.race().run();
+    return true;
+  }
+  for (std::size_t row = 0; row < added; ++row)
+    report.candidates[row].reason = "there was no search";
+  contest.race().guess();
+  return false;
+}
+
+// The report as it would be without the user's candidates, if a built-in one can be vouched for.
+std::optional<Report> built_in_result(Contest& contest, std::size_t added) {
+  const auto fastest =
+      contest.winner().run ? contest.race().confirmed_fastest(added) : std::nullopt;
+  Report report = contest.report();
+  if (contest.winner().run) {
+    if (!fastest) return std::nullopt;
+    report.selected = report.candidates[*fastest].name;
+  }
+  report.candidates.erase(report.candidates.begin(),
+                          report.candidates.begin() + static_cast<std::ptrdiff_t>(added));
+  return report;
+}
+
+void remember(ContextState& context, const Task& task, const Report& report) {
+  save_pick(*context.store,
+            {subject_of(context, task), kernels_fingerprint(), context.scope, report});
+  // A GPU's driver has each binary at hand. PoCL compiles anew to make one.
+  if (!context.target.device.is_cpu) context.queue.save_all_programs();
+  context.queue.save_programs(
+      tuned_plan(context, task, lineup(context, task, {report.selected}).at(0)));
+}
+
+}  // namespace
+
+Chosen choose(ContextState& context, const Task& task, const std::vector<Entrant>& added) {
+  std::vector<Pick> picks;
+  if (context.store) {
+    picks = load_picks(*context.store, subject_of(context, task), kernels_fingerprint());
+    std::erase_if(picks, [&](const Pick& pick) { return !covers(pick, context.scope); });
+  }
+  const std::optional<Chosen> stored = stored_choice(context, task, picks);
+  if (stored && (added.empty() || context.scope.search == Search::none)) return *stored;
+
+  Field field = stored ? Field{{stored->entrant}, "raced only the stored pick"}
+                       : built_in_field(context, task, picks);
+  field.entrants.insert(field.entrants.begin(), added.begin(), added.end());
+  Contest contest{context, task, std::move(field.entrants), rules_of(context)};
+  contest.report().note = field.note;
+  if (decide(contest, context, added.size()) && context.store && !stored) {
+    if (const auto report = built_in_result(contest, added.size()))
+      remember(context, task, *report);
+  }
+  contest.close();
+  return {contest.winner(), contest.report()};
+}
+
+Chosen choose_by_name(ContextState& context, const Task& task, const std::string& name) {
+  const std::vector<Entrant> entrants = lineup(context, task, {name});
+  if (entrants.empty()) {
+    std::vector<std::string> names;
+    for (const Entrant& entrant : lineup(context, task)) names.push_back(entrant.candidate.name);
+    refuse("there is no candidate \"{}\"; the list has {}", name, listed(names));
+  }
+  if (!all_usable(entrants)) refuse("{} cannot be used: {}", name, entrants[0].candidate.declined);
+  context.queue.build(tuned_plan(context, task, entrants[0]));
+  Report report = blank_report(context, task, entrants);
+  report.selected = name;
+  report.basis = Basis::fixed;
+  return {entrants[0], report};
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,52 @@
+#include <kernpick/context.hpp>
+
+#include "api/settings.hpp"
+#include "api/state.hpp"
+#include "runtime/devices.hpp"
+
+namespace kernpick {
+namespace {
+
+std::vector<DeviceInfo> describe_all(const std::vector<cl_device_id>& ids) {
+  std::vector<DeviceInfo> found;
+  found.reserve(ids.size());
+  for (cl_device_id id : ids) found.push_back(detail::describe(id));
+  return found;
+}
+
+cl_device_id chosen_device(const Options& options) {
+  const std::vector<cl_device_id> ids = detail::device_ids();
+  return ids[detail::choose_device(describe_all(ids), detail::device_name(options))];
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> devices() { return describe_all(detail::device_ids()); }
+
+Context::Context() : Context(Options{}) {}
+
+Context::Context(const Options& options)
+    : Context(std::make_shared<detail::ContextState>(detail::open_queue(chosen_device(options)),
+                                                     options)) {}
+
+Context::Context(std::shared_ptr<detail::ContextState> state) : state_(std::move(state)) {}
+
+Context Context::adopt(cl_command_queue queue, const Options& options) {
+  return Context{std::make_shared<detail::ContextState>(detail::retain_queue(queue), options)};
+}
+
+cl_command_queue Context::queue() const { return state_->queue.handle(); }
+cl_context Context::context() const { return state_->queue.context(); }
+cl_device_id Context::device() const { return detail::device_of(queue()); }
+const DeviceInfo& Context::info() const { return state_->target.device; }
+Limits Context::limits() const { return state_->limits(true).value(); }
+void Context::finish() const { state_->queue.finish(); }
+
+Statistics Context::statistics() const {
+  Statistics statistics = state_->queue.statistics();
+  statistics.candidates_tried = state_->candidates_tried;
+  statistics.search_time = Seconds{state_->search_seconds};
+  return statistics;
+}
+
+}  // namespace kernpick

@@ -1,0 +1,32 @@
+// Which candidates a context lets into a race.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <kernpick/report.hpp>
+
+#include "api/state.hpp"
+
+namespace kernpick::detail {
+
+// A built-in candidate, or the user's own, which has `run` in place of a plan.
+struct Entrant {
+  Candidate candidate;
+  std::function<void(const Call&)> run{};
+  Index scratch = 0;
+};
+
+// The list of the context's kind of search. Those that the options rule out are declined.
+std::vector<Entrant> lineup(const ContextState& context, const Task& task);
+
+// Likewise, those that have one of the names, whatever the kind of search.
+std::vector<Entrant> lineup(const ContextState& context, const Task& task,
+                            const std::vector<std::string>& names);
+
+// A report in which nothing is tried yet.
+Report blank_report(const ContextState& context, const Task& task,
+                    const std::vector<Entrant>& entrants);
+
+}  // namespace kernpick::detail

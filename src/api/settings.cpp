@@ -1,0 +1,78 @@
+#include "api/settings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "ops/operations.hpp"
+#include "plan/text.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::optional<Seconds> checked(const std::optional<Seconds>& time, std::string_view name) {
+  if (time && !(std::isfinite(time->count()) && time->count() >= 0)) {
+    refuse("Options::{} is {} s, and a finite time of 0 or more is needed", name, time->count());
+  }
+  return time;
+}
+
+std::vector<std::string> disabled_families(const Options& options) {
+  std::vector<std::string> families =
+      options.disabled_families.value_or(split(environment("KERNPICK_DISABLE"), ",; \t\r\n"));
+  for (std::string& family : families) {
+    family = lower_case(family);
+    if (std::ranges::find(family_names, family) == family_names.end()) {
+      refuse("Options::disabled_families or KERNPICK_DISABLE names \"{}\"; the families are {}",
+             family, listed(family_names));
+    }
+  }
+  std::ranges::sort(families);
+  families.erase(std::unique(families.begin(), families.end()), families.end());
+  return families;
+}
+
+}  // namespace
+
+std::string device_name(const Options& options) {
+  return options.device.value_or(environment("KERNPICK_DEVICE"));
+}
+
+bool logging(const Options& options) {
+  const std::string value = lower_case(environment("KERNPICK_LOG"));
+  return options.log.value_or(!value.empty() && value != "0" && value != "off" && value != "false");
+}
+
+std::optional<std::filesystem::path> cache_folder(const Options& options) {
+  std::filesystem::path folder = options.cache.value_or(environment("KERNPICK_CACHE"));
+  if (lower_case(folder.string()) == "off") return std::nullopt;
+  if (folder.empty()) {
+    // The XDG specification has a relative path ignored.
+    std::filesystem::path base = environment("XDG_CACHE_HOME");
+    if (!base.is_absolute()) base = std::filesystem::path{environment("HOME")} / ".cache";
+    if (!base.is_absolute()) return std::nullopt;
+    folder = base / "kernpick";
+  }
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored) / folder;
+}
+
+Scope search_scope(const Options& options, const DeviceInfo& device) {
+  const Index usual = std::min(device.memory_bytes / 8, Index{1} << 30);
+  const Index most = std::min(device.max_buffer_bytes, max_elements * element_bytes);
+  return {
+      .search = options.search,
+      .zero_time = checked(options.zero_time, "zero_time"),
+      .budget = checked(options.budget, "budget"),
+      .scratch_bytes =
+          static_cast<Index>(std::min<std::size_t>(options.scratch_limit.value_or(usual), most)),
+      .disabled_families = disabled_families(options),
+  };
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,24 @@
+// Options, with the environment and the defaults filled in.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include <kernpick/options.hpp>
+
+#include "plan/plan.hpp"
+#include "tune/picks.hpp"
+
+namespace kernpick::detail {
+
+std::string device_name(const Options& options);
+bool logging(const Options& options);
+
+// Nothing if the cache is off, or if there is no home to put it in.
+std::optional<std::filesystem::path> cache_folder(const Options& options);
+
+// Throws if an option is out of range, or names no family.
+Scope search_scope(const Options& options, const DeviceInfo& device);
+
+}  // namespace kernpick::detail

@@ -1,0 +1,75 @@
+#include "api/state.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+
+#include "api/settings.hpp"
+#include "plan/hash.hpp"
+#include "runtime/devices.hpp"
+#include "runtime/limits.hpp"
+#include "tune/formats.hpp"
+
+namespace kernpick::detail {
+
+ContextState::ContextState(Owned<cl_command_queue> handle, const Options& options)
+    : target{.device = describe(device_of(handle.get())),
+             .has_nvidia_mma = has_nvidia_mma(device_of(handle.get())),
+             .precision = options.precision},
+      scope(search_scope(options, target.device)),
+      logs(logging(options)),
+      on_progress(options.on_progress),
+      clock([start = std::chrono::steady_clock::now()] {
+        return Seconds{std::chrono::steady_clock::now() - start};
+      }),
+      store(open_store(options)),
+      queue(std::move(handle), binary_store()) {
+  target.scratch_limit = scope.scratch_bytes / element_bytes;
+  // Other families use the matrix units too, and whoever switches them off means all uses.
+  if (std::ranges::count(scope.disabled_families, "mma") > 0) target.has_nvidia_mma = false;
+}
+
+void ContextState::log(const std::string& text) const {
+  if (logs) std::fputs(("kernpick: " + text).c_str(), stderr);
+}
+
+std::optional<Limits> ContextState::limits(bool measure) {
+  std::unique_lock alone{searching, std::defer_lock};
+  if (measure) alone.lock();
+  const std::scoped_lock lock{limits_mutex_};
+  if (limits_) return limits_;
+  const std::string name =
+      "limits/" + hash(fmt::format("{}{}", device_key(), target.device.compute_units));
+  if (const auto text = store ? store->read(name) : std::nullopt) limits_ = decode_limits(*text);
+  if (!limits_ && measure) {
+    limits_ = measure_limits(queue, target);
+    if (store) store->write(name, encode_limits(*limits_));
+  }
+  return limits_;
+}
+
+std::unique_ptr<Store> ContextState::open_store(const Options& options) {
+  const auto folder = cache_folder(options);
+  if (!folder) return nullptr;
+  return std::make_unique<Store>(*folder, options.cache_limit, [this](const std::string& trouble) {
+    std::call_once(warned_, [&] { log("warning: the cache costs a search: " + trouble + '\n'); });
+  });
+}
+
+BinaryStore ContextState::binary_store() const {
+  if (!store) return {};
+  const auto name = [device = device_key()](const std::string& key) {
+    return "programs/" + hash(device + key);
+  };
+  return {[this, name](const std::string& key) { return store->read(name(key)); },
+          [this, name](const std::string& key, const std::string& binary) {
+            store->write(name(key), binary);
+          }};
+}
+
+std::string ContextState::device_key() const {
+  const DeviceInfo& device = target.device;
+  return fmt::format("{}\n{}\n{}\n", device.platform, device.name, device.driver);
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include <kernpick/context.hpp>
+
+#include "runtime/queue.hpp"
+#include "tune/picks.hpp"
+#include "tune/runner.hpp"
+
+namespace kernpick::detail {
+
+// What the copies of a Context, its layers and its buffers share.
+struct ContextState {
+  ContextState(Owned<cl_command_queue> handle, const Options& options);
+
+  void log(const std::string& text) const;
+
+  // The limits, if they were measured here or are in the cache; `measure` makes sure of it.
+  std::optional<Limits> limits(bool measure);
+
+  Target target;
+  Scope scope;
+  bool logs;
+  std::function<void(const Progress&)> on_progress;
+  Clock clock;
+  std::unique_ptr<Store> store;  // null if the cache is off
+  Queue queue;
+
+  // One search at a time, or they would time each other. A user's candidate may start another.
+  std::recursive_mutex searching;
+  std::atomic<std::int64_t> candidates_tried = 0;
+  std::atomic<double> search_seconds = 0;
+
+ private:
+  std::unique_ptr<Store> open_store(const Options& options);
+  [[nodiscard]] BinaryStore binary_store() const;
+  [[nodiscard]] std::string device_key() const;
+
+  std::once_flag warned_;
+  std::mutex limits_mutex_;
+  std::optional<Limits> limits_;
+};
+
+struct Access {
+  static const std::shared_ptr<ContextState>& state(const Context& context) {
+    return context.state_;
+  }
+};
+
+}  // namespace kernpick::detail

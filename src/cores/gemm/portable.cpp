@@ -1,0 +1,40 @@
+#include "cores/gemm/cpu.hpp"
+#include "cores/gemm/tiled.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+// Few are standard, since each costs a build for each way of loading its operands.
+constexpr auto tilings = std::to_array<Tiling>({
+    {64, 64, 16, 4, 4, 2, true},
+    {128, 128, 8, 8, 8, 2, true},
+    {64, 128, 16, 8, 8, 2, true},
+    {32, 128, 16, 4, 8, 2, true},
+    {32, 32, 16, 4, 4, 2, true},
+    {128, 128, 16, 8, 8},
+    {128, 64, 16, 8, 8},
+    {64, 64, 16, 8, 4},
+    {64, 32, 16, 4, 4},
+    {16, 64, 16, 4, 4},
+});
+
+}  // namespace
+
+Methods portable_methods(const Product& product, const Target& target) {
+  const DeviceInfo& device = target.device;
+  TiledLoop loop{.file = "gemm_tiles.cl",
+                 .defines = {},
+                 .multiply_adds_per_cycle = 128,
+                 .local_memory_bytes = device.local_memory_bytes,
+                 .standard_count = target.has_nvidia_mma ? 1U : 3U};
+  if (!device.is_cpu) return tiled_methods(product, device, loop, tilings);
+
+  Methods methods{cpu_methods(product, device)};
+  // A thorough search tries one GPU tiling, in case the driver vectorises across work-items.
+  loop.standard_count = 0;
+  const Methods tiled = tiled_methods(product, device, loop, std::span{tilings}.first(1));
+  if (!tiled.list.empty()) methods.list.push_back(tiled.list.front());
+  return methods;
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,68 @@
+#include "cores/gemm/split.hpp"
+
+#include <algorithm>
+
+namespace kernpick::detail {
+namespace {
+
+// Mirrors gemm_product.cl.
+struct PackedProduct {
+  View::Packed a, b, c;
+  Epilogue::Packed epilogue;
+  std::int32_t tile_m, tile_n, terms_per_part, c_has_quads;
+  Divisor tiles_m, tiles_n, count;
+};
+
+Destination row_sums_of(const Product& product) {
+  return Destination::vector(product.a_row_sums, product.count * product.m(),
+                             product.epilogue.accumulate);
+}
+
+}  // namespace
+
+void launch_product(Plan& plan, const Product& product, const Cover& cover) {
+  plan.require(support_program());  // another batch may be split where this one is not
+  const Index m = product.m();
+  const Index n = product.n();
+  const Index outputs = product.count * m * n;
+  const bool with_sums = product.a_row_sums && cover.sums_rows_of_a;
+  const Index floats_per_part = outputs + (with_sums ? product.count * m : 0);
+  const Index wanted =
+      std::max(std::min(cover.parts, plan.room_for(floats_per_part)), cover.least_parts);
+  const Index terms = round_up(ceil_div(product.k(), wanted), cover.tile_k);
+  const Index parts = ceil_div(product.k(), terms);
+  {
+    const Plan::Scope scope{plan};
+    Destination to = product.destination();
+    Address sums = with_sums ? product.a_row_sums : Address{};
+    if (parts > 1) {
+      to = {View::dense(plan.allocate(parts * floats_per_part), m, n, n)};
+      if (with_sums) sums = to.view.base + parts * outputs;
+    }
+    const Index tiles_m = ceil_div(m, cover.tile_m);
+    const Index tiles_n = ceil_div(n, cover.tile_n);
+    const PackedProduct packed{product.a.packed(),    product.b.transposed().packed(),
+                               to.view.packed(),      to.epilogue.packed(),
+                               int32(cover.tile_m),   int32(cover.tile_n),
+                               int32(terms),          int32(to.view.has_quads()),
+                               Divisor{tiles_m},      Divisor{tiles_n},
+                               Divisor{product.count}};
+    plan.launch(cover.program, "gemm",
+                {tiles_m * tiles_n * product.count * parts, cover.group_size}, packed,
+                product.a.base, product.b.base, to.view.base, to.epilogue.bias, sums);
+    if (parts > 1) {
+      sum_parts(plan, to.view.base, parts, product.destination());
+      if (with_sums) sum_parts(plan, sums, parts, row_sums_of(product));
+    }
+  }
+  if (!with_sums) sum_rows_of_a(plan, product);
+}
+
+void sum_rows_of_a(Plan& plan, const Product& product) {
+  if (!product.a_row_sums) return;
+  const View& a = product.a;
+  sum_rows(plan, {a.base, {Level{product.count, a.stride}, a.rows.inner()}, a.columns},
+           row_sums_of(product));
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,26 @@
+// What the main loops share on the host: the split reduction, and the launch.
+#pragma once
+
+#include "cores/gemm/product.hpp"
+
+namespace kernpick::detail {
+
+// A running float32 sum of this many terms uses a quarter of the accuracy contract.
+inline constexpr Index longest_sum = 32768;
+
+// How a main loop covers a product: one work-group to each tile of each part of the sum.
+struct Cover {
+  Program program;
+  Index group_size;
+  Index tile_m, tile_n, tile_k;
+  Index parts;        // wanted; scratch memory may allow fewer
+  Index least_parts;  // that keep the sums accurate
+  bool sums_rows_of_a;
+};
+
+void launch_product(Plan& plan, const Product& product, const Cover& cover);
+
+// Fills Product::a_row_sums, if it is set, in a pass of its own.
+void sum_rows_of_a(Plan& plan, const Product& product);
+
+}  // namespace kernpick::detail

@@ -1,0 +1,129 @@
+#include "cores/gemm/tiled.hpp"
+
+#include <algorithm>
+
+#include "cores/gemm/split.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+struct Estimate {
+  Index parts;
+  double cycles;
+};
+
+// A rough model of any GPU. It only orders the list and splits the sum; the race decides.
+double cycles(const Product& product, const DeviceInfo& device, double peak, const Tiling& tiling,
+              Index parts) {
+  constexpr double bytes_per_cycle = 14;  // for each compute unit
+  constexpr double launch_cycles = 4000;
+  constexpr double cycles_per_load = 1.0 / 8;
+  constexpr double prologue_terms = 48;
+  const auto real = [](Index value) { return static_cast<double>(value); };
+
+  const Index groups = product.count * parts * ceil_div(product.m(), tiling.tile_m) *
+                       ceil_div(product.n(), tiling.tile_n);
+  // A compute unit with few threads cannot hide latency.
+  const double groups_per_unit =
+      std::max(real(ceil_div(groups, device.compute_units)), 320 / real(tiling.threads())) +
+      64 / real(tiling.threads());
+  const double per_term = real(tiling.tile_m * tiling.tile_n) / peak +
+                          real(tiling.tile_m + tiling.tile_n) * cycles_per_load;
+  const double terms = real(round_up(ceil_div(product.k(), parts), tiling.tile_k));
+  const double partial_bytes =
+      real(2 * element_bytes * parts) * real(product.destination().elements());
+  return groups_per_unit * per_term * (terms + prologue_terms) +
+         (parts > 1 ? launch_cycles + partial_bytes / bytes_per_cycle / real(device.compute_units)
+                    : 0);
+}
+
+Estimate best_split(const Product& product, const DeviceInfo& device, double peak,
+                    const Tiling& tiling) {
+  const Index tiles =
+      product.count * ceil_div(product.m(), tiling.tile_m) * ceil_div(product.n(), tiling.tile_n);
+  const Index least = ceil_div(product.k(), longest_sum);
+  Estimate best{least, cycles(product, device, peak, tiling, least)};
+  for (Index waves = 1; waves <= 24; ++waves) {
+    const Index parts = std::clamp(waves * device.compute_units / tiles, least, product.k());
+    const double cost = cycles(product, device, peak, tiling, parts);
+    if (cost < best.cycles) best = {parts, cost};
+  }
+  return best;
+}
+
+// Each operand is seen as lines (a's rows, b's columns) by depth.
+std::vector<Define> load_defines(const View& a, const View& b) {
+  const auto width = [](const View& lines_by_depth) -> Index {
+    const bool along_depth = lines_by_depth.is_row_major();
+    return (along_depth ? lines_by_depth : lines_by_depth.transposed()).has_quads() ? 4 : 1;
+  };
+  // Two operands that run along the depth are a weight gradient's: one program serves all those
+  // that are not wholly made of quads.
+  const bool narrow = a.is_row_major() && b.is_row_major() && width(a) != width(b);
+  return {{"A_ALONG_DEPTH", a.is_row_major()},
+          {"A_WIDTH", narrow ? 1 : width(a)},
+          {"B_ALONG_DEPTH", b.is_row_major()},
+          {"B_WIDTH", narrow ? 1 : width(b)}};
+}
+
+void multiply(Plan& plan, const Product& product, const TiledLoop& loop, const Tiling& tiling,
+              double split_factor) {
+  std::vector<Define> defines = load_defines(product.a, product.b.transposed());
+  defines.insert(defines.end(), {{"TILE_M", tiling.tile_m},
+                                 {"TILE_N", tiling.tile_n},
+                                 {"TILE_K", tiling.tile_k},
+                                 {"ITEM_M", tiling.item_m},
+                                 {"ITEM_N", tiling.item_n},
+                                 {"STAGES", tiling.stages}});
+  defines.insert(defines.end(), loop.defines.begin(), loop.defines.end());
+  const Index parts =
+      best_split(product, plan.device(), loop.multiply_adds_per_cycle, tiling).parts;
+  launch_product(plan, product,
+                 {.program = Program{loop.file, defines},
+                  .group_size = tiling.threads(),
+                  .tile_m = tiling.tile_m,
+                  .tile_n = tiling.tile_n,
+                  .tile_k = tiling.tile_k,
+                  .parts = static_cast<Index>(static_cast<double>(parts) * split_factor),
+                  .least_parts = ceil_div(product.k(), longest_sum),
+                  .sums_rows_of_a = product.a.is_row_major()});
+}
+
+bool fits(const Tiling& tiling, const DeviceInfo& device, const TiledLoop& loop) {
+  const Index floats = tiling.stages * (tiling.tile_m + tiling.tile_n + 8) * tiling.tile_k;
+  return tiling.threads() <= device.max_work_group &&
+         floats * element_bytes <= loop.local_memory_bytes;
+}
+
+}  // namespace
+
+Methods tiled_methods(const Product& product, const DeviceInfo& device, const TiledLoop& loop,
+                      std::span<const Tiling> tilings) {
+  std::vector<std::pair<double, Tiling>> ranked;
+  for (const Tiling& tiling : tilings) {
+    if (!fits(tiling, device, loop)) continue;
+    ranked.emplace_back(best_split(product, device, loop.multiply_adds_per_cycle, tiling).cycles,
+                        tiling);
+  }
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
+
+  Methods methods{.declined = "no tile fits the device's work-groups and local memory"};
+  std::size_t listed = 0;
+  for (const auto& [suffix, split_factor] :
+       {std::pair{"", 1.0}, {"-more-parts", 2.0}, {"-fewer-parts", 0.5}}) {
+    for (const auto& entry : ranked) {
+      const Tiling& tiling = entry.second;
+      methods.list.push_back(
+          {fmt::format("{}x{}x{}-{}x{}{}", tiling.tile_m, tiling.tile_n, tiling.tile_k,
+                       tiling.item_m, tiling.item_n, suffix),
+           split_factor == 1 && tiling.standard && listed++ < loop.standard_count,
+           [loop, tiling, factor = split_factor](Plan& plan, const Product& each) {
+             multiply(plan, each, loop, tiling, factor);
+           },
+           true});
+    }
+  }
+  return methods;
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,42 @@
+// The map core: the same function of every element, a vector to a work-item.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <kernpick/activation.hpp>
+
+#include "plan/family.hpp"
+
+namespace kernpick::detail {
+
+// The vector widths worth a trial, the most promising first.
+std::vector<Index> map_widths(const DeviceInfo& device);
+
+Grid map_grid(const DeviceInfo& device, Index elements, Index width);
+
+// The offer of a family on this core: one choice for each width.
+template <class Job, void (*add_steps)(Plan&, const Job&, Index width)>
+Offer<Job> at_each_width(const Job& /*job*/, const Target& target) {
+  Offer<Job> offer;
+  for (const Index width : map_widths(target.device)) {
+    offer.choices.push_back({std::to_string(width), offer.choices.empty(),
+                             [width](Plan& plan, const Job& job) { add_steps(plan, job, width); }});
+  }
+  return offer;
+}
+
+struct Mapping {
+  Activation activation;
+  Index elements = 0;
+  bool accumulate = false;
+  Index width = 0;
+};
+
+void activate(Plan& plan, const Mapping& mapping, Address input, Address output);
+
+// `point` is the activation's input for GELU and SiLU, and its output for the others.
+void activation_gradient(Plan& plan, const Mapping& mapping, Address grad_output, Address point,
+                         Address grad_input);
+
+}  // namespace kernpick::detail

@@ -1,0 +1,79 @@
+#include "cores/reduce.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace kernpick::detail {
+namespace {
+
+// Mirrors reduce.cl.
+struct Reduction {
+  View::Packed source, destination;
+  Epilogue::Packed epilogue;
+  Divisor row_groups, columns, rows;
+  std::int32_t lanes, lanes_are_adjacent, terms_per_part;
+};
+
+Index floor_power_of_two(Index value) {
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
+}
+
+// The work-items that share one row.
+Index lanes_for(const DeviceInfo& device, const View& source) {
+  if (device.is_cpu) return 1;
+  const Index group = small_group(device);
+  const Index useful = floor_power_of_two(source.columns.size() / 4);
+  if (source.is_row_major()) return std::min(useful, group);
+  const Index to_fill = floor_power_of_two(device.compute_units * 1024 / source.rows.size());
+  return std::min({useful, to_fill, std::max<Index>(group / 8, 1)});
+}
+
+void launch(Plan& plan, const View& source, Index parts, const Destination& to) {
+  const Index lanes = lanes_for(plan.device(), source);
+  // A CPU gives a group to one core, so long rows go in groups of one.
+  const Index group =
+      plan.device().is_cpu && source.columns.size() > 256 ? 1 : small_group(plan.device());
+  const Index row_groups = ceil_div(source.rows.size(), group / lanes);
+  const Reduction reduction{source.packed(),
+                            to.view.packed(),
+                            to.epilogue.packed(),
+                            Divisor{row_groups},
+                            Divisor{to.view.columns.size()},
+                            Divisor{to.view.rows.size()},
+                            int32(lanes),
+                            source.is_row_major() ? 1 : 0,
+                            int32(ceil_div(source.columns.size(), parts))};
+  plan.launch(support_program(), lanes == 1 ? "sum_rows_alone" : "sum_rows_together",
+              {row_groups * parts, group}, reduction, source.base, to.view.base, to.epilogue.bias);
+}
+
+}  // namespace
+
+Program support_program() { return Program{"support.cl"}; }
+
+Index small_group(const DeviceInfo& device) {
+  return floor_power_of_two(std::min<Index>(device.is_cpu ? 64 : 256, device.max_work_group));
+}
+
+void sum_rows(Plan& plan, const View& source, const Destination& destination) {
+  const DeviceInfo& device = plan.device();
+  const Index rows = source.rows.size();
+  const Index lanes = lanes_for(device, source);
+  const Index wanted_items = device.compute_units * (device.is_cpu ? 2 : 1024);
+  const Index parts = std::min({wanted_items / (rows * lanes),
+                                source.columns.size() / (lanes * (device.is_cpu ? 16384 : 64)),
+                                plan.room_for(rows)});
+  if (parts < 2) return launch(plan, source, 1, destination);
+
+  const Plan::Scope scope{plan};
+  const Address partial = plan.allocate(parts * rows);
+  launch(plan, source, parts, {View::dense(partial, parts, rows, rows)});
+  sum_parts(plan, partial, parts, destination);
+}
+
+void sum_parts(Plan& plan, Address source, Index parts, const Destination& destination) {
+  const Index elements = destination.elements();
+  launch(plan, View::dense(source, parts, elements, elements).transposed(), 1, destination);
+}
+
+}  // namespace kernpick::detail

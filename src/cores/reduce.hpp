@@ -1,0 +1,33 @@
+// The reduce core: sums of rows, in a fixed order.
+#pragma once
+
+#include "cores/view.hpp"
+
+namespace kernpick::detail {
+
+// Where sums go: `count` matrices, whose elements in order are the sums of the source's rows.
+struct Destination {
+  View view;
+  Epilogue epilogue{};
+  Index count = 1;
+
+  static Destination vector(Address base, Index size, bool accumulate) {
+    return {View::dense(base, 1, size, size), {.accumulate = accumulate}};
+  }
+
+  [[nodiscard]] Index elements() const { return count * view.rows.size() * view.columns.size(); }
+};
+
+// The program of the reduce and copy cores.
+Program support_program();
+
+// The usual work-group of a kernel whose work-items do little each.
+Index small_group(const DeviceInfo& device);
+
+// Uses scratch, if there is room, where rows are too few to fill the device.
+void sum_rows(Plan& plan, const View& source, const Destination& destination);
+
+// Adds up `parts` dense copies of the destination that lie one after another.
+void sum_parts(Plan& plan, Address source, Index parts, const Destination& destination);
+
+}  // namespace kernpick::detail

@@ -1,0 +1,93 @@
+// Views: how the cores find the elements of a matrix inside a tensor. Mirrors view.cl.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+
+#include "plan/plan.hpp"
+
+namespace kernpick::detail {
+
+// Divides numbers below 2^31 by a multiplication and a shift.
+struct Divisor {
+  explicit Divisor(Index divisor);
+
+  std::uint32_t value, multiplier, shift;
+};
+
+struct Level {
+  Index size = 1;
+  Index stride = 0;
+  bool is_batch = false;  // its size may change, so no compile-time choice may depend on it
+};
+
+constexpr Level batch_level(Index size, Index stride) { return {size, stride, true}; }
+
+// A row or column index that counts through up to three levels, such as image, y and x.
+class Axis {
+ public:
+  struct Packed {
+    std::int32_t size;
+    Divisor inner, middle;
+    std::array<std::uint32_t, 3> steps;
+  };
+
+  Axis() = default;
+  Axis(std::initializer_list<Level> outermost_first);
+
+  [[nodiscard]] Index size() const;
+  [[nodiscard]] const Level& inner() const { return levels_[0]; }
+  // Whether one stride describes it.
+  [[nodiscard]] bool is_plain() const;
+  [[nodiscard]] bool strides_are_multiples_of(Index width) const;
+  // Whether it is made of aligned runs of `width` adjacent elements.
+  [[nodiscard]] bool has_runs_of(Index width) const;
+  [[nodiscard]] Packed packed() const;
+
+ private:
+  std::array<Level, 3> levels_{};  // innermost first
+};
+
+// Element (matrix, row, column) is at base + matrix * stride + rows(row) + columns(column).
+struct View {
+  struct Packed {
+    Axis::Packed rows, columns;
+    std::int32_t stride;
+  };
+
+  static View dense(Address base, Index rows, Index columns, Index pitch) {
+    return {base, {Level{rows, pitch}}, {Level{columns, 1}}, rows * pitch};
+  }
+
+  [[nodiscard]] View transposed() const { return {base, columns, rows, stride}; }
+  // Whether neighbours in a row lie closer in memory than neighbours in a column.
+  [[nodiscard]] bool is_row_major() const;
+  // Whether each row is made of float4s, if the base is aligned.
+  [[nodiscard]] bool has_quads() const;
+  [[nodiscard]] Packed packed() const { return {rows.packed(), columns.packed(), int32(stride)}; }
+
+  Address base{};
+  Axis rows{};
+  Axis columns{};
+  Index stride = 0;
+};
+
+// What happens to a sum on its way into a View.
+struct Epilogue {
+  struct Packed {
+    std::int32_t bias_per_matrix, bias_per_row, bias_per_column;
+    float negative_slope, floor;
+    std::int32_t accumulate;
+  };
+
+  [[nodiscard]] Epilogue transposed() const;
+  [[nodiscard]] Packed packed() const;
+
+  Address bias{};
+  Index bias_per_matrix = 0, bias_per_row = 0, bias_per_column = 0;  // its strides
+  float negative_slope = 1;                                          // 0 for ReLU
+  bool accumulate = false;
+};
+
+}  // namespace kernpick::detail

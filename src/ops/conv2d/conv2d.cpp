@@ -1,0 +1,82 @@
+#include <ostream>
+
+#include "ops/conv2d/convolution.hpp"
+#include "ops/operations.hpp"
+#include "ops/rules.hpp"
+
+namespace kernpick {
+namespace detail {
+namespace {
+
+Extent extent_of(const Conv2d& op, Index Size2d::*axis, std::string_view name) {
+  const Index padded = op.input.*axis + 2 * op.padding.*axis + op.extra_padding.*axis;
+  const Index reach = (op.filter.*axis - 1) * op.dilation.*axis + 1;
+  require_at_least(fmt::format("the padded input's {}", name), padded, 1);
+  if (reach > padded) {
+    refuse(
+        "filter is larger than the padded input: its {} with dilation is {}, and at most {} fits",
+        name, reach, padded);
+  }
+  return {op.input.*axis,   op.filter.*axis, (padded - reach) / op.stride.*axis + 1,
+          op.padding.*axis, op.stride.*axis, op.dilation.*axis};
+}
+
+Geometry geometry_of(const Conv2d& op) {
+  require_groups(op.in_channels, op.out_channels, op.groups);
+  require_at_least("input", op.input, 1);
+  require_at_least("filter", op.filter, 1);
+  require_at_least("padding", op.padding, 0);
+  require_at_least("stride", op.stride, 1);
+  require_at_least("dilation", op.dilation, 1);
+  require_at_least("extra_padding", op.extra_padding, 0);
+  return {op.groups, op.in_channels / op.groups, op.out_channels / op.groups,
+          extent_of(op, &Size2d::height, "height"), extent_of(op, &Size2d::width, "width")};
+}
+
+}  // namespace
+
+const std::vector<Family<Pass>>& convolution_families() {
+  static const std::vector<Family<Pass>> families{
+      {"direct", offer_direct},
+      {"mma", offer_mma},
+      {"gemm", offer_gemm},
+      {"clblast", offer_clblast},
+  };
+  return families;
+}
+
+Description describe(Conv2d& op) {
+  return {"conv2d",
+          {{"batch", &op.batch},
+           {"in_channels", &op.in_channels},
+           {"out_channels", &op.out_channels},
+           {"input", &op.input},
+           {"filter", &op.filter},
+           {"padding", &op.padding},
+           {"stride", &op.stride},
+           {"dilation", &op.dilation},
+           {"groups", &op.groups},
+           {"bias", &op.bias},
+           {"activation", &op.activation},
+           {"extra_padding", &op.extra_padding}}};
+}
+
+Task task_of(const Conv2d& op, Direction direction) {
+  return convolution_task({direction, geometry_of(op), op.bias, op.activation}, op.batch,
+                          convolution_families());
+}
+
+}  // namespace detail
+
+Size2d Conv2d::output_size() const {
+  return detail::naming(detail::text_of(*this),
+                        [&] { return detail::geometry_of(*this).features(); });
+}
+std::size_t Conv2d::input_bytes() const { return detail::forward_bytes(*this, 0); }
+std::size_t Conv2d::weights_bytes() const { return detail::forward_bytes(*this, 1); }
+std::size_t Conv2d::bias_bytes() const { return detail::forward_bytes(*this, 2); }
+std::size_t Conv2d::output_bytes() const { return detail::forward_bytes(*this, 3); }
+
+std::ostream& operator<<(std::ostream& out, const Conv2d& op) { return out << detail::text_of(op); }
+
+}  // namespace kernpick

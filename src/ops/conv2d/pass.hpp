@@ -1,0 +1,64 @@
+// What a convolution family computes. Conv2d, ConvTranspose2d and Dense all come down to it.
+#pragma once
+
+#include <kernpick/size2d.hpp>
+
+#include "cores/view.hpp"
+#include "plan/family.hpp"
+
+namespace kernpick::detail {
+
+constexpr Index area(Size2d size) { return volume({size.height, size.width}); }
+
+// One axis of a convolution: feature i and tap t meet pixel i * stride + t * dilation - padding.
+struct Extent {
+  Index image = 1, filter = 1, features = 1;
+  Index padding = 0, stride = 1, dilation = 1;
+
+  // The pixels from the first feature's first tap to the last feature's last.
+  [[nodiscard]] Index span() const { return (features - 1) * stride + (filter - 1) * dilation + 1; }
+};
+
+//   image     [batch][groups][channels][y.image][x.image]
+//   weights   [groups][filters][channels][y.filter][x.filter]
+//   features  [batch][groups][filters][y.features][x.features]
+struct Geometry {
+  Index groups = 1, channels = 0, filters = 0;
+  Extent y{}, x{};
+
+  [[nodiscard]] Size2d image() const { return {y.image, x.image}; }
+  [[nodiscard]] Size2d features() const { return {y.features, x.features}; }
+  [[nodiscard]] Index taps() const { return y.filter * x.filter; }
+  [[nodiscard]] Index weights() const { return groups * filters * channels * taps(); }
+};
+
+// Forward writes the features, backward the image, and backprop_weights the weights; each reads
+// the other two. There is no activation but the epilogue's.
+struct Pass {
+  Direction direction;
+  Geometry geometry;
+  Index batch;
+  Address image, weights, features;
+  Address bias{};  // added to each channel written; for backprop_weights, the features' sums
+  float negative_slope = 1;
+  bool accumulate = false;
+
+  [[nodiscard]] double multiply_adds() const {
+    return static_cast<double>(geometry.weights()) *
+           static_cast<double>(batch * area(geometry.features()));
+  }
+
+  // For results that are one matrix to a group, with a row to each of its `channels`.
+  [[nodiscard]] Epilogue epilogue(Index channels) const {
+    return {bias, channels, 1, 0, negative_slope, accumulate};
+  }
+};
+
+// The families, one file each.
+Offer<Pass> offer_direct(const Pass& pass, const Target& target);
+Offer<Pass> offer_winograd(const Pass& pass, const Target& target);
+Offer<Pass> offer_mma(const Pass& pass, const Target& target);
+Offer<Pass> offer_gemm(const Pass& pass, const Target& target);
+Offer<Pass> offer_clblast(const Pass& pass, const Target& target);
+
+}  // namespace kernpick::detail

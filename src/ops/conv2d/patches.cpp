@@ -1,0 +1,225 @@
+// Convolution on the matrix core: each direction is a product with a view of image patches. Views
+// have no bounds, so an image that needs padding is padded in scratch first.
+#include <algorithm>
+#include <numeric>
+
+#include "cores/copy.hpp"
+#include "cores/gemm/product.hpp"
+#include "ops/conv2d/pass.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+// Planes, and where pixel (0, 0) of the unpadded ones lies in them.
+struct Source {
+  Planes planes;
+  Size2d origin{0};
+
+  [[nodiscard]] Index pitch() const { return planes.size.width; }
+  [[nodiscard]] Address at(Index y, Index x) const {
+    return planes.base + ((origin.height + y) * pitch() + origin.width + x);
+  }
+};
+
+// The pixels [first, end) of one axis.
+struct Range {
+  Index first, end;
+};
+
+Source covering(Plan& plan, const Planes& planes, Range y, Range x) {
+  const Size2d origin{std::max<Index>(-y.first, 0), std::max<Index>(-x.first, 0)};
+  const Size2d size{origin.height + std::max(y.end, planes.size.height),
+                    origin.width + std::max(x.end, planes.size.width)};
+  return {size == planes.size ? planes : pad(plan, planes, origin, size), origin};
+}
+
+Planes image_planes(const Pass& pass) {
+  const Geometry& geometry = pass.geometry;
+  return {pass.image, pass.batch * geometry.groups * geometry.channels, geometry.image()};
+}
+
+Planes feature_planes(const Pass& pass) {
+  const Geometry& geometry = pass.geometry;
+  return {pass.features, pass.batch * geometry.groups * geometry.filters, geometry.features()};
+}
+
+// For each group: (channel, tap) by (image, feature).
+View patches(const Pass& pass, const Source& image) {
+  const auto& [groups, channels, filters, y, x] = pass.geometry;
+  const Index plane = area(image.planes.size);
+  return {image.at(-y.padding, -x.padding),
+          {{channels, plane}, {y.filter, y.dilation * image.pitch()}, {x.filter, x.dilation}},
+          {batch_level(pass.batch, groups * channels * plane),
+           {y.features, y.stride * image.pitch()},
+           {x.features, x.stride}},
+          channels * plane};
+}
+
+// The product of the forward or the weights' direction.
+Product patch_product(const Pass& pass, const Source& image) {
+  const Geometry& geometry = pass.geometry;
+  const Index pixels = area(geometry.features());
+  const Index depth = geometry.channels * geometry.taps();
+  const View weights = View::dense(pass.weights, geometry.filters, depth, depth);
+  const View features{
+      pass.features,
+      {Level{geometry.filters, pixels}},
+      {batch_level(pass.batch, geometry.groups * geometry.filters * pixels), {pixels, 1}},
+      geometry.filters * pixels};
+  if (pass.direction == Direction::forward) {
+    return {geometry.groups, weights, patches(pass, image), features,
+            pass.epilogue(geometry.filters)};
+  }
+  return {geometry.groups,
+          features,
+          patches(pass, image).transposed(),
+          weights,
+          {.accumulate = pass.accumulate},
+          pass.bias};
+}
+
+// Along one axis, the pixels first_pixel + i * stride meet only the taps first_tap + j * tap_step,
+// at the features first_feature + i - j * feature_step.
+struct Phase {
+  Index first_pixel, pixels;
+  Index first_tap, taps, tap_step;
+  Index first_feature, feature_step;
+};
+
+// The phases that have both pixels and taps.
+std::vector<Phase> phases_of(const Extent& axis) {
+  const Index common = std::gcd(axis.stride, axis.dilation);
+  const Index tap_step = axis.stride / common;
+  std::vector<Phase> phases;
+  for (Index tap = 0; tap < std::min(tap_step, axis.filter); ++tap) {
+    const Index shift = tap * axis.dilation - axis.padding;
+    const Index pixel = (shift % axis.stride + axis.stride) % axis.stride;
+    if (pixel >= axis.image) continue;
+    phases.push_back({pixel, ceil_div(axis.image - pixel, axis.stride), tap,
+                      ceil_div(axis.filter - tap, tap_step), tap_step,
+                      (pixel - shift) / axis.stride, axis.dilation / common});
+  }
+  return phases;
+}
+
+Range features_under(const std::vector<Phase>& phases) {
+  Range range{0, 0};
+  for (const Phase& phase : phases) {
+    range.first =
+        std::min(range.first, phase.first_feature - (phase.taps - 1) * phase.feature_step);
+    range.end = std::max(range.end, phase.first_feature + phase.pixels);
+  }
+  return range;
+}
+
+Product phase_product(const Pass& pass, const Source& features, const Phase& down,
+                      const Phase& across) {
+  const auto& [groups, channels, filters, y, x] = pass.geometry;
+  const Index taps = pass.geometry.taps();
+  const Index plane = area(features.planes.size);
+  const Index pixels = y.image * x.image;
+  return {groups,
+          {pass.weights + (down.first_tap * x.filter + across.first_tap),
+           {Level{channels, taps}},
+           {{filters, channels * taps},
+            {down.taps, down.tap_step * x.filter},
+            {across.taps, across.tap_step}},
+           filters * channels * taps},
+          {features.at(down.first_feature, across.first_feature),
+           {{filters, plane},
+            {down.taps, -down.feature_step * features.pitch()},
+            {across.taps, -across.feature_step}},
+           {batch_level(pass.batch, groups * filters * plane),
+            {down.pixels, features.pitch()},
+            {across.pixels, 1}},
+           filters * plane},
+          {pass.image + (down.first_pixel * x.image + across.first_pixel),
+           {Level{channels, pixels}},
+           {batch_level(pass.batch, groups * channels * pixels),
+            {down.pixels, y.stride * x.image},
+            {across.pixels, x.stride}},
+           channels * pixels},
+          pass.epilogue(channels)};
+}
+
+void multiply_by_weights(Plan& plan, Product product, const Method& method) {
+  const Plan::Scope scope{plan};
+  if (method.prefers_gathered_a && !product.a.transposed().has_quads()) {
+    product.a = gather(plan, product.a.transposed(), product.count, 4).transposed();
+  }
+  method.multiply(plan, product);
+}
+
+bool reaches_every_pixel(const std::vector<Phase>& phases, const Extent& axis) {
+  return std::ssize(phases) == std::min(axis.stride, axis.image);
+}
+
+// One product for each stride phase, so that no zeros are multiplied.
+void add_backward(Plan& plan, const Pass& pass, const Method& method) {
+  const std::vector<Phase> rows = phases_of(pass.geometry.y);
+  const std::vector<Phase> columns = phases_of(pass.geometry.x);
+  if (!reaches_every_pixel(rows, pass.geometry.y) ||
+      !reaches_every_pixel(columns, pass.geometry.x)) {
+    if (pass.bias) refuse("some outputs meet no tap, and it cannot add their bias");
+    plan.require(support_program());
+    const Planes image = image_planes(pass);
+    if (!pass.accumulate) clear(plan, pass.image, image.count * area(image.size));
+  }
+  const Source features =
+      covering(plan, feature_planes(pass), features_under(rows), features_under(columns));
+  for (const Phase& down : rows) {
+    for (const Phase& across : columns) {
+      multiply_by_weights(plan, phase_product(pass, features, down, across), method);
+    }
+  }
+}
+
+void add_steps(Plan& plan, const Pass& pass, const Method& method) {
+  if (pass.direction == Direction::backward) return add_backward(plan, pass, method);
+  const auto range = [](const Extent& axis) {
+    return Range{-axis.padding, axis.span() - axis.padding};
+  };
+  const Product product = patch_product(
+      pass, covering(plan, image_planes(pass), range(pass.geometry.y), range(pass.geometry.x)));
+  if (pass.direction == Direction::forward) return multiply_by_weights(plan, product, method);
+  method.multiply(plan, product);
+}
+
+// A product of the right shape to rank the methods by.
+Product typical_product(const Pass& pass) {
+  if (pass.direction != Direction::backward) return patch_product(pass, {image_planes(pass)});
+  const auto first_phase = [](Extent axis) {
+    axis.padding = 0;
+    return phases_of(axis).front();
+  };
+  return phase_product(pass, {feature_planes(pass)}, first_phase(pass.geometry.y),
+                       first_phase(pass.geometry.x));
+}
+
+// Where groups are this small, a tile would be nearly all padding.
+Offer<Pass> offer(const Pass& pass, const Target& target, MethodSource source) {
+  Offer<Pass> found = offer_methods<Pass>(source(typical_product(pass), target), add_steps);
+  const Geometry& geometry = pass.geometry;
+  if (geometry.groups > 1 && std::max(geometry.channels, geometry.filters) <= 4) {
+    std::size_t listed = 0;
+    for (Choice<Pass>& choice : found.choices) choice.standard = choice.standard && listed++ == 0;
+  }
+  return found;
+}
+
+}  // namespace
+
+Offer<Pass> offer_mma(const Pass& pass, const Target& target) {
+  return offer(pass, target, mma_methods);
+}
+
+Offer<Pass> offer_gemm(const Pass& pass, const Target& target) {
+  return offer(pass, target, portable_methods);
+}
+
+Offer<Pass> offer_clblast(const Pass& pass, const Target& target) {
+  if (pass.geometry.groups > 1) return {.declined = "takes no groups"};
+  return offer(pass, target, clblast_methods);
+}
+
+}  // namespace kernpick::detail

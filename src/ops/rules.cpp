@@ -1,0 +1,71 @@
+#include "ops/rules.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plan/names.hpp"
+
+namespace kernpick::detail {
+
+using Kind = Activation::Kind;
+
+void require_at_least(std::string_view name, Index value, Index least) {
+  if (value < least) refuse("{} is {}, and at least {} is needed", name, value, least);
+  if (value > max_elements) refuse("{} is {}, and less than 2^31 is needed", name, value);
+}
+
+void require_at_least(std::string_view name, Size2d value, Index least) {
+  require_at_least(fmt::format("{}.height", name), value.height, least);
+  require_at_least(fmt::format("{}.width", name), value.width, least);
+}
+
+Index elements_of(std::string_view tensor, std::initializer_list<Index> sizes) {
+  const Index elements = volume(sizes);
+  if (elements <= max_elements) return elements;
+  std::string shape;
+  for (const Index size : sizes) shape += fmt::format("[{}]", size);
+  refuse("{} is too large: it has the shape {}, and fewer than 2^31 elements are needed", tensor,
+         shape);
+}
+
+void require_valid(const Activation& activation, bool for_gradient) {
+  const auto [kind, alpha, beta] = activation;
+  const std::string_view name = name_of(kind);
+  if (!named<Kind>(name)) refuse("activation has no kind {}", static_cast<int>(kind));
+  const bool has_alpha = kind == Kind::elu || kind == Kind::leaky_relu || kind == Kind::scaled_tanh;
+  if ((!has_alpha && alpha != 1) || (kind != Kind::scaled_tanh && beta != 1)) {
+    refuse("activation {} does not take the parameters {} and {}", name, alpha, beta);
+  }
+  if (!std::isfinite(alpha) || !std::isfinite(beta)) {
+    refuse("activation {} has the parameters {} and {}, and finite ones are needed", name, alpha,
+           beta);
+  }
+  if (for_gradient && (alpha < 0 || (alpha == 0 && kind == Kind::scaled_tanh))) {
+    refuse("activation {} has alpha {}, and its gradient needs a positive one", name, alpha);
+  }
+}
+
+bool slope_follows_from_output(const Activation& activation) {
+  return activation.kind != Kind::gelu && activation.kind != Kind::silu;
+}
+
+double steepest_slope(const Activation& activation) {
+  if (!slope_follows_from_output(activation)) return 1.13;
+  return std::max(1.0F, std::abs(activation.alpha * activation.beta));
+}
+
+Values outputs_of(const Activation& activation) {
+  if (activation.kind == Kind::sigmoid) return {0, 1};
+  if (activation.kind == Kind::scaled_tanh) return {-activation.alpha, activation.alpha};
+  return {activation.kind == Kind::elu ? -activation.alpha : -1, 1};
+}
+
+Tolerance sum_tolerance(Index terms, Precision precision, double scale) {
+  constexpr double rms_squared = 1.0 / 3;  // of values uniform in [-1, 1]
+  const double factor = precision == Precision::tf32 ? 5e-3 : 1e-4;
+  return {factor * std::sqrt(static_cast<double>(terms)) * rms_squared * scale, 0};
+}
+
+Tolerance roundings(double count) { return {count * 0x1p-23, count * 0x1p-23}; }
+
+}  // namespace kernpick::detail

@@ -1,0 +1,35 @@
+// What operations share in checking a descriptor and stating their accuracy.
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include <kernpick/activation.hpp>
+#include <kernpick/size2d.hpp>
+
+#include "plan/task.hpp"
+
+namespace kernpick::detail {
+
+// These throw unless the value is at least `least` and below 2^31.
+void require_at_least(std::string_view name, Index value, Index least);
+void require_at_least(std::string_view name, Size2d value, Index least);
+
+// The product of the sizes. Throws at 2^31 or more.
+Index elements_of(std::string_view tensor, std::initializer_list<Index> sizes);
+
+// Throws unless the parameters suit the kind, and allow a gradient if one is wanted.
+void require_valid(const Activation& activation, bool for_gradient);
+
+bool slope_follows_from_output(const Activation& activation);
+double steepest_slope(const Activation& activation);
+// Values that the activation can put out, for a trial of its gradient.
+Values outputs_of(const Activation& activation);
+
+// The accuracy contract for a sum of products of a trial's values.
+Tolerance sum_tolerance(Index terms, Precision precision, double scale = 1);
+
+// So many float32 roundings of 1, and as many of the value.
+Tolerance roundings(double count);
+
+}  // namespace kernpick::detail

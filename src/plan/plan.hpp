@@ -1,0 +1,159 @@
+// A Plan is what one call enqueues, as data: kernel launches, CLBlast calls and their scratch.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include <kernpick/device.hpp>
+
+#include "plan/basics.hpp"
+
+namespace kernpick::detail {
+
+// What plans are made for.
+struct Target {
+  DeviceInfo device;
+  bool has_nvidia_mma = false;
+  Precision precision = Precision::float32;
+  Index scratch_limit = 0;  // in floats
+};
+
+// An element of one of the call's tensors, or of scratch memory. A kernel receives it as two
+// arguments: a pointer, null if the address is empty, and an offset of type long.
+struct Address {
+  static constexpr int nowhere = -1;
+  static constexpr int scratch = -2;
+
+  int slot = nowhere;
+  Index offset = 0;
+
+  explicit operator bool() const { return slot != nowhere; }
+  Address operator+(Index elements) const { return {slot, offset + elements}; }
+};
+
+// One of the call's float arguments, such as the learning rate.
+struct CallScalar {
+  int slot = 0;
+};
+
+using Bytes = std::vector<std::byte>;
+using Argument = std::variant<Address, CallScalar, Bytes>;
+
+struct Define {
+  const char* name;
+  Index value;
+};
+
+// A file of kernels/ and its compile-time parameters.
+struct Program {
+  explicit Program(std::string name, const std::vector<Define>& defines = {});
+
+  bool operator==(const Program&) const = default;
+
+  std::string file;
+  std::string options;
+};
+
+// Grids have one dimension, since drivers limit the others to 65535 groups.
+struct Grid {
+  Index groups = 1;
+  Index group_size = 1;
+
+  static Grid covering(Index items, Index group_size) {
+    return {ceil_div(items, group_size), group_size};
+  }
+};
+
+struct Launch {
+  Program program;
+  std::string kernel;
+  Grid grid;
+  std::vector<Argument> arguments;
+};
+
+// c = a * b, or c += a * b, for `count` row-major matrices.
+struct BlasProduct {
+  struct Matrix {
+    Address base;
+    Index pitch = 0;
+    Index stride = 0;
+    bool transposed = false;
+  };
+
+  Index count = 1, m = 0, n = 0, k = 0;
+  Matrix a, b, c;
+  bool accumulate = false;
+};
+
+using Step = std::variant<Launch, BlasProduct>;
+
+class Plan {
+ public:
+  Plan(const Target& target, Index scratch_limit) : target_(&target), limit_(scratch_limit) {}
+
+  // Values are addresses, call scalars, or numbers and structs laid out as the kernel has them.
+  template <class... Values>
+  void launch(const Program& program, std::string kernel, Grid grid, const Values&... values) {
+    require(program);
+    steps_.emplace_back(Launch{program, std::move(kernel), grid, {argument(values)...}});
+  }
+  void add(const BlasProduct& product) { steps_.emplace_back(product); }
+
+  // Names a program that another batch may launch, so that no call has to compile.
+  void require(const Program& program);
+
+  // Scratch memory, aligned for any vector. Throws out_of_memory past the limit.
+  Address allocate(Index floats);
+  // How many times `floats` one more allocation can hold.
+  [[nodiscard]] Index room_for(Index floats) const {
+    return (limit_ - in_use_) / alignment * alignment / floats;
+  }
+
+  // Frees, at its end, the scratch that was allocated in its lifetime.
+  class Scope {
+   public:
+    explicit Scope(Plan& plan) : plan_(plan), in_use_(plan.in_use_) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { plan_.in_use_ = in_use_; }
+
+   private:
+    Plan& plan_;
+    Index in_use_;
+  };
+
+  [[nodiscard]] const Target& target() const { return *target_; }
+  [[nodiscard]] const DeviceInfo& device() const { return target_->device; }
+  [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+  [[nodiscard]] const std::vector<Program>& programs() const { return programs_; }
+  [[nodiscard]] Index scratch() const { return peak_; }
+
+ private:
+  static constexpr Index alignment = 32;
+
+  template <class Value>
+  static Argument argument(const Value& value) {
+    if constexpr (std::is_same_v<Value, Address> || std::is_same_v<Value, CallScalar>) {
+      return value;
+    } else {
+      static_assert(std::is_trivially_copyable_v<Value> && alignof(Value) == 4,
+                    "kernels take 32-bit numbers and structs of them");
+      const auto bytes = std::as_bytes(std::span{&value, 1});
+      return Bytes(bytes.begin(), bytes.end());
+    }
+  }
+
+  const Target* target_;
+  std::vector<Step> steps_;
+  std::vector<Program> programs_;
+  Index limit_;
+  Index in_use_ = 0;
+  Index peak_ = 0;
+};
+
+}  // namespace kernpick::detail

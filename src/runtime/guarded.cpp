@@ -1,0 +1,109 @@
+#include "runtime/guarded.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace kernpick::detail {
+namespace {
+
+constexpr Index guard_elements = 4096;
+constexpr Index elements_per_item = 16;
+
+// Mirrors trial.cl.
+enum class Comparison : std::int32_t { none, with_contents, with_expected };
+struct Findings {
+  std::uint32_t before = 0, after = 0, wrong = 0, unwritten = 0;
+  std::uint32_t first_wrong = std::numeric_limits<std::uint32_t>::max();
+};
+
+Program trial_program() { return Program{"trial.cl", {{"PER_ITEM", elements_per_item}}}; }
+
+Index start_for(Conditions::Offsets offsets, std::uint32_t seed) {
+  if (offsets == Conditions::Offsets::none) return 0;
+  return offsets == Conditions::Offsets::aligned ? guard_elements
+                                                 : guard_elements - 1 - 2 * (seed % 8);
+}
+
+}  // namespace
+
+Plan empty_plan(const Target& target) {
+  Plan plan{target, 0};
+  plan.launch(trial_program(), "empty", {});
+  return plan;
+}
+
+Index Guarded::bytes_for(Index capacity) { return (capacity + 2 * guard_elements) * element_bytes; }
+
+Guarded::Guarded(Queue& queue, const Target& target, Index capacity)
+    : queue_(&queue),
+      target_(&target),
+      capacity_(capacity),
+      buffer_(queue.allocate(bytes_for(capacity))),
+      findings_(queue.allocate(sizeof(Findings))) {}
+
+Memory Guarded::memory() const {
+  return {buffer_.get(), static_cast<std::size_t>(layout_.start * element_bytes)};
+}
+
+Grid Guarded::grid() const {
+  return Grid::covering(ceil_div(layout_.size, elements_per_item),
+                        std::min<Index>(64, target_->device.max_work_group));
+}
+
+float Guarded::element(Index index) const {
+  float value = 0;
+  queue_->read({buffer_.get(), memory().offset + index * element_bytes},
+               std::as_writable_bytes(std::span{&value, 1}));
+  return value;
+}
+
+void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents contents,
+                   std::uint32_t seed) {
+  // Around an input, NaN shows a read that reaches the result. Around a result, a number shows an
+  // addition, which would leave NaN as it was.
+  const float guard = tensor.is_result() ? 0.0078125F : std::numeric_limits<float>::quiet_NaN();
+  tensor_ = tensor;
+  layout_ = {.size = static_cast<std::uint32_t>(bytes_for(capacity_) / element_bytes),
+             .start = static_cast<std::uint32_t>(start_for(offsets, seed)),
+             .count = static_cast<std::uint32_t>(tensor.elements),
+             .contents = contents,
+             .seed = seed,
+             .low = tensor.values.low,
+             .high = tensor.values.high,
+             .guard_bits = std::bit_cast<std::uint32_t>(guard)};
+  Plan plan{*target_, 0};
+  plan.launch(trial_program(), "fill", grid(), layout_, Address{0});
+  queue_->run(plan, {.tensors = {buffer_.get()}}, {});
+}
+
+std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
+  Comparison comparison = expected != nullptr ? Comparison::with_expected : Comparison::none;
+  if (!tensor_.is_result()) comparison = Comparison::with_contents;
+
+  Findings found;
+  queue_->write(findings_.get(), std::as_bytes(std::span{&found, 1}));
+  Plan plan{*target_, 0};
+  plan.launch(trial_program(), "inspect", grid(), layout_, Address{0}, comparison, Address{1},
+              static_cast<float>(tensor_.tolerance.absolute),
+              static_cast<float>(tensor_.tolerance.relative), Address{2});
+  const Memory wanted = expected != nullptr ? expected->memory() : Memory{};
+  queue_->run(plan, {.tensors = {buffer_.get(), wanted, findings_.get()}}, {});
+  queue_->read(findings_.get(), std::as_writable_bytes(std::span{&found, 1}));
+
+  const std::string_view name = tensor_.name;
+  if (found.before > 0) return fmt::format("wrote before the start of {}", name);
+  if (found.after > 0) return fmt::format("wrote past the end of {}", name);
+  if (found.wrong == 0) return std::nullopt;
+  if (expected == nullptr) return fmt::format("changed {}, which it may only read", name);
+  if (found.unwritten == layout_.count) return fmt::format("wrote nothing to {}", name);
+  if (found.unwritten == found.wrong) {
+    return fmt::format("left {} of {} elements of {} unwritten, from element {}", found.wrong,
+                       layout_.count, name, found.first_wrong);
+  }
+  return fmt::format("wrong result in {} of {} elements of {}: element {} is {}, not {}",
+                     found.wrong, layout_.count, name, found.first_wrong,
+                     element(found.first_wrong), expected->element(found.first_wrong));
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "plan/conditions.hpp"
+#include "plan/task.hpp"
+#include "runtime/queue.hpp"
+
+namespace kernpick::detail {
+
+// What a guarded tensor holds before a run. Mirrors trial.cl.
+enum class Contents : std::int32_t { poison, zeros, reals, integers };
+
+// A plan of one kernel that does nothing: the yardstick of the zero-time rule.
+Plan empty_plan(const Target& target);
+
+// A trial's buffer: a tensor between two guard zones, filled and inspected on the device.
+class Guarded {
+ public:
+  static Index bytes_for(Index capacity);
+
+  Guarded(Queue& queue, const Target& target, Index capacity);
+
+  // Places the tensor, and fills it and the guard zones.
+  void fill(const Tensor& tensor, Conditions::Offsets offsets, Contents contents,
+            std::uint32_t seed);
+
+  // What is amiss, if anything: in the guard zones; in a tensor that is only read; or in a result,
+  // compared with `expected` if that is given.
+  [[nodiscard]] std::optional<std::string> inspect(const Guarded* expected) const;
+
+  [[nodiscard]] Memory memory() const;
+  [[nodiscard]] Index capacity() const { return capacity_; }
+
+ private:
+  // Mirrors trial.cl.
+  struct Layout {
+    std::uint32_t size, start, count;
+    Contents contents;
+    std::uint32_t seed;
+    float low, high;
+    std::uint32_t guard_bits;
+  };
+
+  [[nodiscard]] Grid grid() const;
+  [[nodiscard]] float element(Index index) const;
+
+  Queue* queue_;
+  const Target* target_;
+  Index capacity_;
+  Owned<cl_mem> buffer_;
+  Owned<cl_mem> findings_;
+  Tensor tensor_{};
+  Layout layout_{};
+};
+
+}  // namespace kernpick::detail

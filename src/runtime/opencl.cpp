@@ -1,0 +1,48 @@
+#include "runtime/opencl.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace kernpick::detail {
+namespace {
+
+struct Status {
+  cl_int value;
+  std::string_view name;
+  ErrorCode code = ErrorCode::driver;
+};
+
+constexpr cl_int nvidia_memory_fault = -9999;
+
+constexpr auto known_statuses = std::to_array<Status>({
+    {CL_MEM_OBJECT_ALLOCATION_FAILURE, "out of device memory", ErrorCode::out_of_memory},
+    {CL_OUT_OF_HOST_MEMORY, "out of host memory", ErrorCode::out_of_memory},
+    {CL_INVALID_BUFFER_SIZE, "larger than the device's largest buffer", ErrorCode::out_of_memory},
+    {CL_OUT_OF_RESOURCES, "out of resources on the device", ErrorCode::out_of_memory},
+    {CL_DEVICE_NOT_AVAILABLE, "the device is not available", ErrorCode::device_lost},
+    {CL_INVALID_COMMAND_QUEUE, "the queue is no longer valid", ErrorCode::device_lost},
+    {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "earlier work failed", ErrorCode::device_lost},
+    {nvidia_memory_fault, "a kernel faulted", ErrorCode::device_lost},
+    {CL_COMPILER_NOT_AVAILABLE, "the driver has no compiler"},
+    {CL_BUILD_PROGRAM_FAILURE, "the compiler failed"},
+    {CL_INVALID_WORK_GROUP_SIZE, "the work-group is too large for this kernel"},
+    {CL_INVALID_MEM_OBJECT, "not a valid buffer", ErrorCode::bad_input},
+});
+
+}  // namespace
+
+void check(cl_int status, std::string_view action) {
+  if (status == CL_SUCCESS) return;
+  const auto* known = std::ranges::find(known_statuses, status, &Status::value);
+  const Status found = known != known_statuses.end() ? *known : Status{status, "failed"};
+  fail(found.code, "{}: {} (OpenCL status {})", action, found.name, status);
+}
+
+void check_wait(cl_int status, std::string_view action) {
+  if (status == CL_OUT_OF_RESOURCES) {
+    fail(ErrorCode::device_lost, "{}: a kernel faulted (OpenCL status {})", action, status);
+  }
+  check(status, action);
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,110 @@
+#include "runtime/programs.hpp"
+
+#include "runtime/sources.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+// The log from its first error on, cut to one line.
+std::string first_error(std::string log) {
+  if (const auto error = log.find("error"); error != std::string::npos) log.erase(0, error);
+  return log.substr(0, log.find('\n'));
+}
+
+}  // namespace
+
+Programs::Programs(cl_context context, cl_device_id device, BinaryStore store)
+    : context_(context), device_(device), store_(std::move(store)) {}
+
+cl_kernel Programs::kernel(const Program& program, const std::string& name) {
+  Built& built = find(program);
+  Owned<cl_kernel>& kernel = built.kernels[name];
+  if (!kernel) {
+    kernel = create("creating kernel " + name, clCreateKernel, built.handle.get(), name.c_str());
+  }
+  return kernel.get();
+}
+
+Programs::Built& Programs::find(const Program& program) {
+  Built& built = by_file_and_options_[program.file][program.options];
+  if (!built.handle && built.failure.empty()) built = load_or_compile(program);
+  if (!built.handle) throw Error(ErrorCode::driver, built.failure);
+  return built;
+}
+
+Programs::Built Programs::load_or_compile(const Program& program) {
+  const std::string source = expanded_source(program.file);
+  // Without -w, some drivers print a count of warnings to standard error.
+  const std::string options = "-cl-std=CL1.2 -w" + program.options;
+  const std::string key = options + '\n' + source;
+
+  Built built;
+  built.handle = load(key, options);
+  if (built.handle) {
+    ++loaded_;
+    return built;
+  }
+
+  const char* text = source.c_str();
+  auto handle =
+      create("reading " + program.file, clCreateProgramWithSource, context_, 1, &text, nullptr);
+  const cl_int status =
+      clBuildProgram(handle.get(), 1, &device_, options.c_str(), nullptr, nullptr);
+  ++compiled_;
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    built.failure = fmt::format("{} does not build: {}", program.file,
+                                first_error(query<std::string>(clGetProgramBuildInfo, handle.get(),
+                                                               device_, CL_PROGRAM_BUILD_LOG)));
+    return built;
+  }
+  check(status, "building " + program.file);
+  built.handle = std::move(handle);
+  if (store_.save) built.unsaved_key = key;
+  return built;
+}
+
+// Null where the store has no binary or the driver refuses it.
+Owned<cl_program> Programs::load(const std::string& key, const std::string& options) {
+  const std::optional<std::string> binary = store_.load ? store_.load(key) : std::nullopt;
+  if (!binary) return nullptr;
+  const std::size_t size = binary->size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
+  Owned<cl_program> handle{
+      clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, nullptr)};
+  const bool usable = handle && clBuildProgram(handle.get(), 1, &device_, options.c_str(), nullptr,
+                                               nullptr) == CL_SUCCESS;
+  return usable ? std::move(handle) : nullptr;
+}
+
+void Programs::save(const Program& program) { save(find(program)); }
+
+void Programs::save_all() {
+  for (auto& [file, by_options] : by_file_and_options_) {
+    for (auto& [options, built] : by_options) save(built);
+  }
+}
+
+// The cache never fails a computation, so a driver that gives no binary is not an error.
+void Programs::save(Built& built) const {
+  if (built.unsaved_key.empty()) return;
+  const std::string key = std::exchange(built.unsaved_key, {});
+  const auto get = [&](cl_program_info name, auto& values) {
+    return clGetProgramInfo(built.handle.get(), name, std::span{values}.size_bytes(), values.data(),
+                            nullptr) == CL_SUCCESS;
+  };
+
+  // An adopted context may have several devices, of which the program is built for one.
+  std::array<cl_uint, 1> count{};
+  if (!get(CL_PROGRAM_NUM_DEVICES, count)) return;
+  std::vector<std::size_t> sizes(count[0]);
+  if (!get(CL_PROGRAM_BINARY_SIZES, sizes)) return;
+  for (std::size_t index = 0; index < sizes.size(); ++index) {
+    if (sizes[index] == 0) continue;
+    std::string binary(sizes[index], '\0');
+    std::vector<char*> destinations(sizes.size());
+    destinations[index] = binary.data();
+    if (get(CL_PROGRAM_BINARIES, destinations)) store_.save(key, binary);
+  }
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <span>
+
+#include <kernpick/context.hpp>
+
+#include "plan/plan.hpp"
+#include "runtime/call.hpp"
+#include "runtime/opencl.hpp"
+#include "runtime/programs.hpp"
+
+namespace kernpick::detail {
+
+// A new in-order queue, in a context of its own.
+Owned<cl_command_queue> open_queue(cl_device_id device);
+
+// One more reference to the caller's queue. Throws unless it is a valid in-order one.
+Owned<cl_command_queue> retain_queue(cl_command_queue queue);
+
+cl_device_id device_of(cl_command_queue queue);
+
+// Runs plans on an in-order queue, with shared programs and scratch. Any thread may call it.
+class Queue {
+ public:
+  Queue(Owned<cl_command_queue> queue, BinaryStore binaries);
+
+  [[nodiscard]] cl_command_queue handle() const { return queue_.get(); }
+  [[nodiscard]] cl_context context() const { return context_; }
+
+  [[nodiscard]] Owned<cl_mem> allocate(std::size_t bytes) const;
+  void clear(cl_mem buffer, std::size_t bytes) const;
+  void write(const Memory& to, std::span<const std::byte> data) const;
+  void read(const Memory& from, std::span<std::byte> data) const;
+  void finish() const;
+
+  void build(const Plan& plan);
+  void save_programs(const Plan& plan);
+  void save_all_programs();
+  void reserve_scratch(Index floats);
+
+  // Enqueues the plan's steps together, on the shared scratch or on the one given.
+  void run(const Plan& plan, const Call& call);
+  void run(const Plan& plan, const Call& call, const Memory& scratch);
+
+  // The fields that concern programs and scratch.
+  [[nodiscard]] Statistics statistics() const;
+
+ private:
+  void grow_scratch(Index floats);
+  void enqueue(const Plan& plan, const Call& call, const Memory& scratch);
+  void enqueue(const Launch& launch, const Call& call, const Memory& scratch);
+
+  Owned<cl_command_queue> queue_;
+  cl_context context_;
+  mutable std::mutex mutex_;
+  Programs programs_;
+  Owned<cl_mem> scratch_;
+  Index scratch_floats_ = 0;
+};
+
+}  // namespace kernpick::detail

@@ -1,0 +1,23 @@
+// The files of kernels/, which the build embeds.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace kernpick::detail {
+
+struct SourceFile {
+  std::string_view name;
+  std::string_view text;
+};
+
+std::span<const SourceFile> source_files();
+
+// The file, with each #include "name" line replaced by that file.
+std::string expanded_source(std::string_view name);
+
+// Changes whenever any kernel does.
+const std::string& kernels_fingerprint();
+
+}  // namespace kernpick::detail

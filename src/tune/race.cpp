@@ -1,0 +1,239 @@
+#include "tune/race.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+
+#include "plan/task.hpp"
+#include "tune/check.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+// A burst is long enough to dwarf the wait at its end.
+constexpr Seconds burst_time = std::chrono::milliseconds{2};
+constexpr double longest_burst = 32;
+constexpr int first_samples = 3;
+constexpr double far_behind = 1.5;  // times the leader's time
+constexpr double close_behind = 1.2;
+constexpr std::size_t finalists = 3;
+constexpr int final_rounds = 4;
+constexpr int rounds_at_length = 12;
+
+Seconds median(std::vector<Seconds> samples) {
+  std::ranges::sort(samples);
+  return samples[(samples.size() - 1) / 2];
+}
+
+std::string why_not_tried(Basis basis) {
+  switch (basis) {
+    case Basis::zero_time:
+      return "an earlier candidate has zero time";
+    case Basis::budget:
+      return "the time budget ran out";
+    case Basis::best_guess:
+      return "there was no search";
+    default:
+      return "used only when no other candidate is right";
+  }
+}
+
+}  // namespace
+
+Race::Race(Report& report, Runner& runner, Clock clock, Rules rules)
+    : report_(report),
+      runner_(runner),
+      clock_(std::move(clock)),
+      rules_(std::move(rules)),
+      start_(clock_()),
+      timings_(report.candidates.size()) {}
+
+void Race::run() {
+  std::optional<std::size_t> reference;
+  for (const std::size_t candidate : entrants()) {
+    if (row(candidate).name == reference_name) {
+      reference = candidate;
+      continue;
+    }
+    if (out_of_budget()) {
+      if (const auto leader = confirmed_fastest()) return select(*leader, Basis::budget);
+    }
+    if (build_and_check(candidate) && measure(candidate) && has_zero_time(candidate) &&
+        confirm(candidate)) {
+      return select(candidate, Basis::zero_time);
+    }
+  }
+  if (!out_of_budget()) resample_closest();
+  if (const auto leader = confirmed_fastest()) return select(*leader, Basis::fastest);
+  if (reference && build_and_check(*reference) && measure(*reference) && confirm(*reference)) {
+    return select(*reference, Basis::fallback);
+  }
+  give_up();
+}
+
+void Race::guess() {
+  for (const std::size_t candidate : entrants()) {
+    const Seconds start = clock_();
+    const bool built = attempt(candidate, [&] { runner_.build(candidate); });
+    row(candidate).build_time = clock_() - start;
+    if (built) return select(candidate, Basis::best_guess);
+  }
+  give_up();
+}
+
+void Race::verify() {
+  for (const std::size_t candidate : entrants()) {
+    if (build_and_check(candidate)) confirm(candidate);
+  }
+}
+
+std::optional<std::size_t> Race::confirmed_fastest(std::size_t first) {
+  for (const std::size_t candidate : by_time(first)) {
+    if (confirm(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::size_t> Race::entrants() const {
+  std::vector<std::size_t> found;
+  for (std::size_t candidate = 0; candidate < timings_.size(); ++candidate) {
+    const CandidateReport& entry = report_.candidates[candidate];
+    if (entry.outcome == Outcome::not_tried && entry.reason.empty()) found.push_back(candidate);
+  }
+  return found;
+}
+
+std::vector<std::size_t> Race::by_time(std::size_t first) const {
+  std::vector<std::size_t> timed;
+  for (std::size_t candidate = first; candidate < timings_.size(); ++candidate) {
+    if (report_.candidates[candidate].outcome == Outcome::timed) timed.push_back(candidate);
+  }
+  std::ranges::stable_sort(timed, {}, [&](std::size_t i) { return report_.candidates[i].time; });
+  return timed;
+}
+
+bool Race::out_of_budget() const { return rules_.budget && clock_() - start_ >= *rules_.budget; }
+
+// Whether the candidate is still in the race after the work. Only a lost device ends the race.
+bool Race::attempt(std::size_t candidate, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& problem) {
+    const auto* error = dynamic_cast<const Error*>(&problem);
+    if (error != nullptr && error->code() == ErrorCode::device_lost) throw;
+    row(candidate).outcome = Outcome::failed;
+    row(candidate).reason = problem.what();
+  }
+  return row(candidate).outcome != Outcome::failed && row(candidate).outcome != Outcome::rejected;
+}
+
+bool Race::build_and_check(std::size_t candidate) {
+  if (rules_.on_try) rules_.on_try(candidate);
+  return attempt(candidate, [&] {
+    runner_.stage(candidate, first_check);
+    // Drivers finish compiling at the first launch, so that counts as building.
+    const Seconds start = clock_();
+    runner_.build(candidate);
+    runner_.run(candidate, 1);
+    row(candidate).build_time = clock_() - start;
+    row(candidate).outcome = Outcome::verified;
+    judge(candidate, runner_.inspect(), first_check);
+  });
+}
+
+bool Race::confirm(std::size_t candidate) {
+  bool& confirmed = timings_[candidate].confirmed;
+  confirmed = confirmed || attempt(candidate, [&] {
+                judge(candidate, fault_under(second_check, runner_, candidate), second_check);
+              });
+  return confirmed;
+}
+
+void Race::judge(std::size_t candidate, const std::optional<std::string>& fault,
+                 const Conditions& conditions) {
+  if (!fault) return;
+  row(candidate).reason = diagnose(*fault, conditions, runner_, candidate);
+  row(candidate).outcome = Outcome::rejected;
+}
+
+bool Race::measure(std::size_t candidate) {
+  const std::vector<std::size_t> leaders = by_time();
+  return attempt(candidate, [&] {
+    const Seconds one_call = time_burst(candidate, 1);
+    const int burst = static_cast<int>(
+        one_call * longest_burst <= burst_time ? longest_burst : std::ceil(burst_time / one_call));
+    timings_[candidate].burst = burst;
+    record(candidate, burst == 1 ? one_call : time_burst(candidate, burst));
+    // One slow sample may be the machine's fault, unless the single call agrees.
+    const Seconds quicker = std::min(one_call, row(candidate).time);
+    if (!leaders.empty() && quicker > far_behind * row(leaders[0]).time) return;
+    for (int sample = 1; sample < first_samples; ++sample) {
+      record(candidate, time_burst(candidate, burst));
+    }
+  });
+}
+
+Seconds Race::time_burst(std::size_t candidate, int calls) {
+  const Seconds start = clock_();
+  runner_.run(candidate, calls);
+  return (clock_() - start) / calls;
+}
+
+void Race::record(std::size_t candidate, Seconds sample) {
+  std::vector<Seconds>& samples = timings_[candidate].samples;
+  samples.push_back(sample);
+  row(candidate).outcome = Outcome::timed;
+  row(candidate).time = median(samples);
+  row(candidate).spread = std::ranges::max(samples) - std::ranges::min(samples);
+  row(candidate).samples = static_cast<int>(samples.size());
+}
+
+bool Race::has_zero_time(std::size_t candidate) {
+  if (!rules_.zero_time || by_time().front() != candidate) return false;
+  const int burst = timings_[candidate].burst;
+  runner_.run_empty(1);  // it too is compiled at its first launch
+  std::vector<Seconds> empty;
+  for (int sample = 0; sample < first_samples; ++sample) {
+    const Seconds start = clock_();
+    runner_.run_empty(burst);
+    empty.push_back((clock_() - start) / burst);
+  }
+  return row(candidate).time <= median(empty) + *rules_.zero_time;
+}
+
+// In turn, so that drift hits them alike.
+void Race::resample_closest() {
+  std::vector<std::size_t> closest = by_time();
+  if (closest.empty()) return;
+  if (!rules_.at_length) {
+    const Seconds cutoff = close_behind * row(closest[0]).time;
+    std::erase_if(closest, [&](std::size_t candidate) { return row(candidate).time > cutoff; });
+    closest.resize(std::min(closest.size(), finalists));
+    if (closest.size() == 1) return;
+  }
+  std::erase_if(closest, [&](std::size_t candidate) {
+    return !attempt(candidate, [&] { runner_.stage(candidate, first_check); });
+  });
+  for (int round = 0; round < (rules_.at_length ? rounds_at_length : final_rounds); ++round) {
+    std::erase_if(closest, [&](std::size_t candidate) {
+      return !attempt(candidate,
+                      [&] { record(candidate, time_burst(candidate, timings_[candidate].burst)); });
+    });
+  }
+}
+
+void Race::select(std::size_t candidate, Basis basis) {
+  report_.selected = row(candidate).name;
+  report_.basis = basis;
+  for (const std::size_t other : entrants()) row(other).reason = why_not_tried(basis);
+}
+
+void Race::give_up() const {
+  std::string reasons;
+  for (const CandidateReport& entry : report_.candidates) {
+    reasons += fmt::format("\n  {}: {}", entry.name, entry.reason);
+  }
+  fail(ErrorCode::no_candidate, "no candidate can be used{}", reasons);
+}
+
+}  // namespace kernpick::detail

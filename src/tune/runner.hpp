@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <kernpick/options.hpp>
+
+#include "plan/conditions.hpp"
+
+namespace kernpick::detail {
+
+using Clock = std::function<Seconds()>;
+
+// The device, as a search sees it. Candidates are rows of the report. Any call may throw.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  virtual void build(std::size_t candidate) = 0;
+
+  // Fills the trial's tensors and the candidate's scratch.
+  virtual void stage(std::size_t candidate, const Conditions& conditions) = 0;
+
+  // These enqueue a burst of calls and wait for it.
+  virtual void run(std::size_t candidate, int calls) = 0;
+  virtual void run_empty(int calls) = 0;
+
+  // What is wrong after one run on what was staged, if anything.
+  virtual std::optional<std::string> inspect() = 0;
+};
+
+}  // namespace kernpick::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kernpick::detail {
+
+// The cache's folder: one small file per entry, written by atomic rename, so that any number of
+// processes can share it with no lock. A file is
+//   kernpick <checksum>\n<format version>\n<payload>
+// where the checksum covers the entry's name and all that follows it.
+class Store {
+ public:
+  static constexpr int format_version = 1;
+
+  // Nothing here throws: trouble goes to `on_trouble`, which may.
+  Store(std::filesystem::path folder, std::uintmax_t limit,
+        std::function<void(const std::string&)> on_trouble);
+
+  // Names are relative paths under picks/, programs/ or limits/.
+  std::optional<std::string> read(const std::string& name);
+  void write(const std::string& name, std::string_view payload);
+  [[nodiscard]] std::vector<std::string> names_under(const std::string& prefix) const;
+
+  // Returns the number of entries deleted.
+  std::size_t clear();
+
+ private:
+  struct File {
+    std::filesystem::path path;
+    std::uintmax_t size;
+    std::filesystem::file_time_type used;
+  };
+
+  [[nodiscard]] std::filesystem::path path_of(const std::string& name) const;
+  [[nodiscard]] std::vector<File> files_under(const std::string& prefix) const;
+  [[nodiscard]] std::vector<File> files_in_eviction_order() const;
+  bool remove(const File& file);
+  void keep_within_limit(std::uintmax_t added);
+
+  std::filesystem::path folder_;
+  std::uintmax_t limit_;
+  std::function<void(const std::string&)> on_trouble_;
+  std::mutex size_mutex_;
+  std::optional<std::uintmax_t> estimated_size_;
+};
+
+}  // namespace kernpick::detail
