@@ -24,22 +24,20 @@ INLINE int line_lanes(const Shape shape) {
 }
 INLINE int depth_lanes(const Shape shape) { return THREADS / line_lanes(shape); }
 
-// How many lines and depths one work-item takes, and which they are within the tile.
-INLINE int line_count(const Shape shape) {
-  return shape.lines / (line_lanes(shape) * line_width(shape));
-}
-INLINE int depth_count(const Shape shape) {
-  return TILE_K / (depth_lanes(shape) * depth_width(shape));
-}
+// How far apart one work-item's lines and depths lie, how many it takes, and which they are.
+INLINE int line_step(const Shape shape) { return line_lanes(shape) * line_width(shape); }
+INLINE int depth_step(const Shape shape) { return depth_lanes(shape) * depth_width(shape); }
+INLINE int line_count(const Shape shape) { return shape.lines / line_step(shape); }
+INLINE int depth_count(const Shape shape) { return TILE_K / depth_step(shape); }
 INLINE int line_at(const Shape shape, int i) {
   const uint item = get_local_id(0);
   const int lane = shape.along_depth ? item / depth_lanes(shape) : item % line_lanes(shape);
-  return (lane + i * line_lanes(shape)) * line_width(shape);
+  return lane * line_width(shape) + i * line_step(shape);
 }
 INLINE int depth_at(const Shape shape, int i) {
   const uint item = get_local_id(0);
   const int lane = shape.along_depth ? item % depth_lanes(shape) : item / line_lanes(shape);
-  return (lane + i * depth_lanes(shape)) * depth_width(shape);
+  return lane * depth_width(shape) + i * depth_step(shape);
 }
 
 // The main loop says which line of the tile it wants at each place in local memory.

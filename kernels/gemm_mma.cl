@@ -47,22 +47,25 @@ INLINE int row_of_item(int i) {
 }
 INLINE int column_of_item(int quad) { return warp_column() + quad * 16 + lane() % 4 * 4; }
 
+// Local addresses are kept as one base and constant steps, which instructions add for free.
 INLINE void start_copies(local float* tile, const Loader* loader, const Shape shape,
                          const Axis depths, uint first, uint end, bool aligned) {
+  const uint corner =
+      local_address(tile + place_in_tile(shape, line_at(shape, 0), depth_at(shape, 0)));
 #pragma unroll
   for (int d = 0; d < depth_count(shape); ++d) {
     const uint depth = first + depth_at(shape, d);
-    const bool wanted = depth < end;
-    global const float* column = loader->base + (wanted ? locate(depths, depth) : 0);
+    const int offset = locate(depths, depth);
 #pragma unroll
     for (int i = 0; i < line_count(shape); ++i) {
-      global const float* from = column + loader->line_offsets[i];
-      local float* to = tile + place_in_tile(shape, line_at(shape, i), depth_at(shape, d));
+      global const float* from = loader->base + (offset + loader->line_offsets[i]);
+      const uint to =
+          corner + 4 * place_in_tile(shape, i * line_step(shape), d * depth_step(shape));
       if (shape.width == 4 && aligned) {
-        start_copy4(to, from, wanted);
+        start_copy4(to, from, depth < end);
       } else {
 #pragma unroll
-        for (int j = 0; j < shape.width; ++j) start_copy1(to + j, from + j, wanted);
+        for (int j = 0; j < shape.width; ++j) start_copy1(to + 4 * j, from + j, depth < end);
       }
     }
   }
@@ -85,20 +88,17 @@ typedef struct {
 
 INLINE void load_fragment(Fragment* fragment, local const float* tile, const Shape shape, int line,
                           int depth, bool is_a) {
+  tile += shape.along_depth ? place_in_tile(shape, lane(), 0)
+                            : place_in_tile(shape, first_line_of_set(lane() / 4), lane() % 4);
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    const int first = depth + 4 * i;
-    const float4 four =
-        shape.along_depth
-            ? load_across_warp(tile + place_in_tile(shape, line + lane(), first))
-            : *(local const float4*)(tile + place_in_tile(shape,
-                                                          line + first_line_of_set(lane() / 4),
-                                                          first + lane() % 4));
+    const int step = place_in_tile(shape, line, depth + 4 * i);
+    const float4 four = shape.along_depth ? load_across_warp(local_address(tile) + 4 * step)
+                                          : *(local const float4*)(tile + step);
     const float values[4] = {four.s0, four.s1, four.s2, four.s3};
 #pragma unroll
     for (int j = 0; j < 4; ++j) {
-      const uint head =
-          FULL_PRECISION ? as_uint(values[j]) & 0xffffe000u : round_to_tf32(values[j]);
+      const uint head = FULL_PRECISION ? truncate_to_tf32(values[j]) : round_to_tf32(values[j]);
       const float tail = values[j] - as_float(head);
       fragment->heads[i][j] = head;
       fragment->pairs[i][j] = is_a ? pack_bf16(tail, as_float(head)) : pack_bf16(values[j], tail);
@@ -129,15 +129,17 @@ INLINE float4 add_product(float4 sum, const Fragment* a, const Fragment* b, int 
 
 INLINE void multiply(float4 sums[ITEM_M / 2][ITEM_N / 2], local const float* a_tile,
                      local const float* b_tile, int depth) {
+  a_tile += place_in_tile(A_SHAPE, warp_row(), 0);
+  b_tile += place_in_tile(B_SHAPE, warp_column(), 0);
   Fragment b[BLOCKS_N];
 #pragma unroll
   for (int n = 0; n < BLOCKS_N; ++n) {
-    load_fragment(&b[n], b_tile, B_SHAPE, warp_column() + 32 * n, depth, false);
+    load_fragment(&b[n], b_tile, B_SHAPE, 32 * n, depth, false);
   }
 #pragma unroll
   for (int m = 0; m < BLOCKS_M; ++m) {
     Fragment a;
-    load_fragment(&a, a_tile, A_SHAPE, warp_row() + 32 * m, depth, true);
+    load_fragment(&a, a_tile, A_SHAPE, 32 * m, depth, true);
 #pragma unroll
     for (int pair = 0; pair < 2; ++pair) {
 #pragma unroll

@@ -33,11 +33,11 @@ INLINE void fetch(float4 fetched[MOST_LOADS], const Loader* loader, const Shape 
 #pragma unroll
   for (int d = 0; d < depth_count(shape); ++d) {
     const uint depth = first + depth_at(shape, d);
-    global const float* from = loader->base + locate(depths, depth);
+    const int offset = locate(depths, depth);
 #pragma unroll
     for (int i = 0; i < line_count(shape); ++i) {
       fetched[d * line_count(shape) + i] =
-          depth < end ? load(from + loader->line_offsets[i], shape, aligned) : 0;
+          depth < end ? load(loader->base + (offset + loader->line_offsets[i]), shape, aligned) : 0;
     }
   }
 }

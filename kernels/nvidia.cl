@@ -2,15 +2,17 @@
 
 INLINE uint local_address(local const float* pointer) { return (uint)(size_t)pointer; }
 
-// Starts copying one float or an aligned four to local memory; zeros, unless `wanted`.
-INLINE void start_copy1(local float* to, global const float* from, bool wanted) {
-  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(local_address(to)),
-                   "l"(from), "r"(wanted ? 4 : 0));
-}
-INLINE void start_copy4(local float* to, global const float* from, bool wanted) {
-  __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(local_address(to)),
-                   "l"(from), "r"(wanted ? 16 : 0));
-}
+// These start copying one float, or an aligned four, to a local address. Unless it is `wanted`,
+// they read nothing and write zeros.
+#define DEFINE_COPY(name, cache, bytes)                                            \
+  INLINE void name(uint to, global const float* from, bool wanted) {               \
+    __asm__ volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async." cache \
+                     ".shared.global [%0], [%1], " bytes ", skip; }" ::"r"(to),    \
+                     "l"(from), "r"((uint)wanted));                                \
+  }
+
+DEFINE_COPY(start_copy1, "ca", "4")
+DEFINE_COPY(start_copy4, "cg", "16")
 
 // Ends a batch of copies.
 INLINE void commit_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
@@ -22,20 +24,22 @@ INLINE void await_copies(void) {
 
 // Each lane of a warp names a row of four floats. Lane l gets column l % 4 of the rows that lanes
 // l / 4, 8 + l / 4, 16 + l / 4 and 24 + l / 4 named.
-INLINE float4 load_across_warp(local const float* row) {
+INLINE float4 load_across_warp(uint row) {
   uint a, b, c, d;
   __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                    : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-                   : "r"(local_address(row))
+                   : "r"(row)
                    : "memory");
   return as_float4((uint4)(a, b, c, d));
 }
 
-INLINE uint round_to_tf32(float value) {
-  uint bits;
-  __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
-  return bits;
-}
+// The units drop an operand's low 13 bits. Scaling it up by half of what that loses on average
+// removes the bias, in one instruction where cvt.rna takes three.
+INLINE uint round_to_tf32(float value) { return as_uint(value * (1 + 0.32f / 1024)); }
+
+// The mask is hidden from the assembler, which would otherwise see that the units apply it anyway,
+// and spend two moves for each mask that it saves.
+INLINE uint truncate_to_tf32(float value) { return as_uint(value) & 0xffffe000u * get_work_dim(); }
 
 INLINE uint pack_bf16(float first, float second) {
   uint bits;
