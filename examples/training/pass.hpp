@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include <kernpick/kernpick.hpp>
+
+namespace training {
+
+// A list of kernpick calls, each bound to its tensors: a network's forward or backward pass.
+class Pass {
+ public:
+  explicit Pass(kernpick::Context context) : context_(std::move(context)) {}
+
+  template <class Interface>
+  void add(const typename Interface::Descriptor& op, typename Interface::Args args) {
+    const auto layer = std::make_shared<kernpick::Auto<Interface>>(context_, op);
+    const auto run_layer = [layer, args](std::int64_t batch) {
+      auto batch_args = args;
+      batch_args.batch = batch;
+      layer->run(batch_args);
+    };
+    calls_.push_back({run_layer, [layer] { return layer->report(); }});
+  }
+
+  void run(std::int64_t batch) {
+    for (const Call& call : calls_) call.run(batch);
+  }
+
+  void append_reports(std::vector<kernpick::Report>& reports) const {
+    for (const Call& call : calls_) reports.push_back(call.report());
+  }
+
+ private:
+  struct Call {
+    std::function<void(std::int64_t)> run;
+    std::function<kernpick::Report()> report;
+  };
+
+  kernpick::Context context_;
+  std::vector<Call> calls_;
+};
+
+}  // namespace training

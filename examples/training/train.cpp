@@ -1,0 +1,64 @@
+#include "training/train.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace training {
+namespace {
+
+std::vector<std::size_t> all_indices(const ImageSet& images) {
+  std::vector<std::size_t> indices(images.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+// The last batch may be short.
+std::vector<std::span<const std::size_t>> split(std::span<const std::size_t> indices,
+                                                std::size_t batch) {
+  std::vector<std::span<const std::size_t>> batches;
+  for (std::size_t start = 0; start < indices.size(); start += batch) {
+    batches.push_back(indices.subspan(start, std::min(batch, indices.size() - start)));
+  }
+  return batches;
+}
+
+}  // namespace
+
+float learning_rate(std::int64_t batch, double progress) {
+  // Smaller batches have noisier gradients, so they take smaller steps.
+  const double peak = 0.05 * std::min(1.0, batch / 128.0);
+  return peak * (1 - progress);
+}
+
+float train_epoch(Network& network, const ImageSet& images, const Epoch& epoch, Random& random,
+                  const StepCallback& after_step) {
+  std::vector<std::size_t> order = all_indices(images);
+  random.shuffle(order);
+  const auto batches = split(order, network.batch());
+  const std::int64_t steps = std::ssize(batches);
+
+  network.reset_loss();
+  for (std::int64_t step = 0; step < steps; ++step) {
+    const double progress = (epoch.index + static_cast<double>(step) / steps) / epoch.count;
+    network.backpropagate(images.batch(batches[step]));
+    network.update(learning_rate(network.batch(), progress));
+    if (after_step) after_step(step + 1, steps);
+  }
+  return network.mean_loss();
+}
+
+double accuracy(Network& network, const ImageSet& images) {
+  const std::vector<std::size_t> order = all_indices(images);
+  std::int64_t right = 0;
+  for (const auto indices : split(order, network.batch())) {
+    const Batch batch = images.batch(indices);
+    const std::vector<std::int32_t> classes = network.classify(batch);
+    for (std::int64_t i = 0; i < batch.size(); ++i) right += classes[i] == batch.labels[i] ? 1 : 0;
+  }
+  return static_cast<double>(right) / images.size();
+}
+
+}  // namespace training

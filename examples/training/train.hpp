@@ -1,0 +1,31 @@
+// The training loop. It prints nothing.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "training/dataset.hpp"
+#include "training/network.hpp"
+#include "training/random.hpp"
+
+namespace training {
+
+struct Epoch {
+  std::int64_t index = 0;  // from 0
+  std::int64_t count = 1;  // in the whole run
+};
+
+// Called once step `done` (from 1) of an epoch's `steps` is enqueued.
+using StepCallback = std::function<void(std::int64_t done, std::int64_t steps)>;
+
+// The rate falls in a straight line from its peak to zero as `progress` goes from 0 to 1.
+[[nodiscard]] float learning_rate(std::int64_t batch, double progress);
+
+// Shows the network every image once, in a new order. Returns the mean of the batches' losses.
+float train_epoch(Network& network, const ImageSet& images, const Epoch& epoch, Random& random,
+                  const StepCallback& after_step = {});
+
+// The share of the images that the network classifies rightly.
+[[nodiscard]] double accuracy(Network& network, const ImageSet& images);
+
+}  // namespace training

@@ -1,0 +1,65 @@
+// The example programs, run as a user runs them.
+#include <gmock/gmock.h>
+
+#include <cstdio>
+#include <string>
+
+#include "idx_folder.hpp"
+
+namespace training {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+struct Result {
+  bool succeeded = false;
+  std::string output{};  // standard output and standard error
+};
+
+Result run(const std::string& program, const std::string& arguments = "") {
+  FILE* pipe = popen(("'" + program + "' " + arguments + " 2>&1").c_str(), "r");
+  Result result;
+  for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) {
+    result.output += static_cast<char>(letter);
+  }
+  result.succeeded = pclose(pipe) == 0;
+  return result;
+}
+
+Result train_mnist(const std::string& arguments) {
+  const IdxFolder folder;
+  return run(TRAIN_MNIST, "--data '" + folder.path().string() + "' " + arguments);
+}
+
+TEST(OneLayer, PrintsItsReportAndTheRightResult) {
+  const Result result = run(ONE_LAYER);
+  EXPECT_TRUE(result.succeeded);
+  EXPECT_THAT(result.output, HasSubstr("forward conv2d"));
+  EXPECT_THAT(result.output, HasSubstr("\ny[0] = 36\n"));
+}
+
+TEST(TrainMnist, PrintsThePicksAndALineForEachEpoch) {
+  const Result result = train_mnist("--net 4n --epochs 8 --batch 16 --seed 5");
+  EXPECT_TRUE(result.succeeded);
+  EXPECT_THAT(result.output, ContainsRegex("backprop_weights dense batch=16 [^\n]*\n    [a-z]"));
+  EXPECT_THAT(result.output, ContainsRegex("first step done [0-9.]+ s"));
+  EXPECT_THAT(result.output,
+              ContainsRegex("epoch 8/8  [0-9.]+ s  loss 0\\.[0-9]{9,}  test accuracy 1\\.0000\n"));
+  EXPECT_THAT(result.output, testing::Not(HasSubstr("\r"))) << "progress is for terminals";
+}
+
+TEST(TrainMnist, FailsWithAMessageOnBadInput) {
+  for (const auto& [arguments, message] : {std::pair{"--net 4n-rleu", "column 4"},
+                                           {"--net 3n", "has label 3"},
+                                           {"--epochs 0", "--epochs"},
+                                           {"--batch -1", "--batch"},
+                                           {"--seed many", "--seed"}}) {
+    const Result result = train_mnist(arguments);
+    EXPECT_FALSE(result.succeeded) << arguments;
+    EXPECT_THAT(result.output, HasSubstr(message));
+  }
+}
+
+}  // namespace
+}  // namespace training
