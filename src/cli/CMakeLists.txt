@@ -6,3 +6,20 @@ add_library(kernpick_shapes STATIC csv.cpp files.cpp shapes.cpp table.cpp)
 target_include_directories(kernpick_shapes PUBLIC ${PROJECT_SOURCE_DIR}/src
                                            PRIVATE ${LIBCSV_INCLUDE_DIR})
 target_link_libraries(kernpick_shapes PUBLIC kernpick::kernpick PRIVATE fmt::fmt ${LIBCSV_LIBRARY})
+
+if(KERNPICK_BUILD_PROGRAM)
+  find_package(CLI11 REQUIRED)
+
+  # All of the program but its command line, as a library so that its parts can be tested.
+  add_library(kernpick_commands STATIC
+    cache.cpp charts.cpp devices.cpp html.cpp jobs.cpp json.cpp progress.cpp quick_set.cpp
+    results.cpp runs.cpp text.cpp)
+  target_link_libraries(kernpick_commands PUBLIC kernpick_shapes
+                                          PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  target_compile_definitions(kernpick_commands PUBLIC KERNPICK_VERSION="${PROJECT_VERSION}")
+
+  add_executable(kernpick_program main.cpp)
+  target_link_libraries(kernpick_program PRIVATE kernpick_commands CLI11::CLI11)
+  set_target_properties(kernpick_program PROPERTIES OUTPUT_NAME kernpick)
+  install(TARGETS kernpick_program)
+endif()

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <kernpick/error.hpp>
+
 #include "cli/table.hpp"
 
 namespace kernpick::cli {
@@ -44,10 +46,17 @@ std::vector<Shape> read_shapes(const std::filesystem::path& file) {
   for (const CsvRow& row : table.rows()) {
     Shape& shape = shapes.emplace_back();
     shape.name = table.text(row, "name", "line " + std::to_string(row.line));
+    if (normalised(shape.name) == "total")
+      table.fail(row, "expected a shape, found a row of totals");
     if (&table.layout() == &convolutions) {
       shape.op = read_conv2d(table, row);
     } else {
       shape.op = read_matmul(table, row);
+    }
+    try {
+      std::visit([](const auto& op) { return op.output_bytes(); }, shape.op);  // validates it
+    } catch (const Error& error) {
+      table.fail(row, error.what());
     }
   }
   return shapes;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -19,21 +20,18 @@ namespace {
 constexpr std::size_t limit_mib = 1;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-// "Pad H" becomes "pad_h".
-std::string normalised(std::string_view word) {
-  std::string result;
-  for (const unsigned char letter : word) {
-    result += letter == ' ' || letter == '-' ? '_' : static_cast<char>(std::tolower(letter));
-  }
-  return result;
-}
-
 bool contains(const auto& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
 }
 
 bool knows(const Layout& layout, std::string_view column) {
   return contains(layout.required, column) || contains(layout.optional, column);
+}
+
+// Any other unknown column might be a misspelling, or a field that the user expects to count.
+bool is_for_people(std::string_view column) {
+  return std::ranges::any_of(std::array{"note", "comment", "remark", "description"},
+                             [&](const char* word) { return column.starts_with(word); });
 }
 
 std::string describe(const Layout& layout) {
@@ -59,6 +57,14 @@ std::optional<double> whole_number(std::string number) {
 }
 
 }  // namespace
+
+std::string normalised(std::string_view word) {
+  std::string result;
+  for (const unsigned char letter : word) {
+    result += letter == ' ' || letter == '-' ? '_' : static_cast<char>(std::tolower(letter));
+  }
+  return result;
+}
 
 Table::Table(const std::filesystem::path& file, std::span<const Layout* const> layouts)
     : file_(file.string()) {
@@ -108,7 +114,7 @@ void Table::find_header(std::string_view contents, std::span<const Layout* const
 void Table::check_header() const {
   for (std::size_t index = 0; index < columns_.size(); ++index) {
     const std::string& column = columns_[index];
-    if (column.empty()) continue;
+    if (column.empty() || is_for_people(column)) continue;
     if (!knows(*layout_, column)) {
       fail(header_, index, fmt::format("a known column ({})", describe(*layout_)));
     }

@@ -13,6 +13,9 @@
 
 namespace kernpick::cli {
 
+// "Pad H" becomes "pad_h".
+[[nodiscard]] std::string normalised(std::string_view word);
+
 // The columns of one kind of file.
 struct Layout {
   std::string_view subject{};  // such as "convolutions"

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,12 @@ class InFolder : public testing::Test {
   std::string save(std::string_view name, std::string_view contents) {
     std::ofstream{path(name), std::ios::binary} << contents;
     return path(name);
+  }
+
+  [[nodiscard]] std::string load(std::string_view name) const {
+    std::ostringstream contents;
+    contents << std::ifstream{path(name), std::ios::binary}.rdbuf();
+    return contents.str();
   }
 
  private:

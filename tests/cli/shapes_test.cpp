@@ -62,6 +62,7 @@ TEST_F(Shapes, FormsThatPeopleSaveGiveTheCleanResult) {
            " Name , BATCH , M , N , K , Trans B \n q k , 2 , 64\xC2\xA0, 1000 , 5 , 1 \n",
            "Our 12\" shapes, 2024\n\n,,,\nname,batch,m,n,k,trans_b\n\nq k,2,64,1000,5,1\n,,,,,\n",
            ",name,batch,m,n,k,trans_b,,\n,q k,2,64,1000,5,1,,\n",
+           "name,batch,m,n,k,trans_b,Notes\nq k,2,64,1000,5,1,\"slow, so far\"\n",
            "name,batch,m,n,k,trans_a,trans_b\nq k,2.00,64.0,1e+03,5,FALSE,True\n",
        }) {
     SCOPED_TRACE(text);
@@ -95,6 +96,8 @@ TEST_F(Shapes, AMistakeIsNamedWithItsPlace) {
       {header + "1,2,3\n", "line 2: expected 4 cells as in the header, found 3"},
       {"batch,m,n,k,trans_a\n1,2,3,4,2\n", "column 5 (trans_a): expected 0, 1, true or false"},
       {"batch,m,n,k,name\n1,2,3,4,\"a\n5,6,7,8,b\n", "line 2, column 5 (name): expected a closing"},
+      {"name,batch,m,n,k\na,1,2,3,4\nTotal,1,2,3,4\n", "line 3: expected a shape, found a row of"},
+      {"n,c,h,w,k,r,s,groups\n1,4,8,8,4,3,3,2\n1,4,8,8,4,3,3,3\n", "shapes.csv, line 3: "},
       {header + std::string(1 << 20, '\n'), "larger than the limit of 1 MiB"},
   };
   for (const auto& mistake : cases) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <kernpick/options.hpp>
+
+namespace kernpick::cli {
+
+// What the command line asks for.
+struct Request {
+  Options options{};
+  bool json = false;
+  std::vector<std::string> problems{};
+  std::int64_t batch_divisor = 1;
+  std::optional<std::filesystem::path> file{};  // of --html, `cache export` or `cache import`
+};
+
+// Each prints to standard output and returns whether all went well, or throws before it prints.
+bool devices_command(const Request& request);
+bool tune_command(const Request& request);
+bool bench_command(const Request& request);
+bool verify_command(const Request& request);
+bool cache_list_command(const Request& request);
+bool cache_clear_command(const Request& request);
+bool cache_export_command(const Request& request);
+bool cache_import_command(const Request& request);
+
+}  // namespace kernpick::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <kernpick/problem.hpp>
+
+namespace kernpick::cli {
+
+struct Job {
+  std::string name;  // of its row, if it comes from a CSV file
+  Problem problem;
+};
+
+// The problems that a command line names: texts, quoted or word by word, and CSV files. A row of
+// a convolution gives three, one for each direction. Each row's batch is divided, down to 1.
+[[nodiscard]] std::vector<Job> read_jobs(const std::vector<std::string>& arguments,
+                                         std::int64_t batch_divisor = 1);
+
+// Small, awkward problems that cover every operation and direction.
+[[nodiscard]] std::vector<Job> quick_set();
+
+}  // namespace kernpick::cli

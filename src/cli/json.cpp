@@ -1,0 +1,129 @@
+#include "cli/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/text.hpp"
+
+namespace kernpick::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Names in CSV files and drivers' messages need not be UTF-8.
+std::string document(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json{} : Json(text); }
+
+Json or_null(double measured) { return measured > 0 ? Json(measured) : Json{}; }
+
+Json limits_json(const Limits& limits) {
+  return {{"flops_per_second", limits.flops_per_second},
+          {"memory_bytes_per_second", limits.memory_bytes_per_second},
+          {"upload_bytes_per_second", limits.upload_bytes_per_second},
+          {"download_bytes_per_second", limits.download_bytes_per_second},
+          {"launch_seconds", limits.launch_time.count()}};
+}
+
+Json device_json(const MeasuredDevice& device) {
+  const DeviceInfo& info = device.info;
+  return {{"name", info.name},
+          {"vendor", info.vendor},
+          {"platform", info.platform},
+          {"driver", info.driver},
+          {"is_cpu", info.is_cpu},
+          {"compute_units", info.compute_units},
+          {"memory_bytes", info.memory_bytes},
+          {"max_buffer_bytes", info.max_buffer_bytes},
+          {"local_memory_bytes", info.local_memory_bytes},
+          {"max_work_group", info.max_work_group},
+          {"vector_width", info.vector_width},
+          {"limits", device.limits ? limits_json(*device.limits) : Json{}},
+          {"error", or_null(device.error)}};
+}
+
+Json candidate_json(const CandidateReport& candidate) {
+  const bool timed = candidate.outcome == Outcome::timed;
+  return {{"name", candidate.name},
+          {"outcome", to_string(candidate.outcome)},
+          {"reason", or_null(candidate.reason)},
+          {"seconds", timed ? Json(candidate.time.count()) : Json{}},
+          {"spread_seconds", timed ? Json(candidate.spread.count()) : Json{}},
+          {"samples", candidate.samples},
+          {"build_seconds", candidate.build_time.count()},
+          {"scratch_bytes", candidate.scratch_bytes}};
+}
+
+// The report's fields, after those of `json`.
+Json with_report(Json json, const Report& report) {
+  json.update({{"problem", report.problem},
+               {"selected", or_null(report.selected)},
+               {"basis", to_string(report.basis)},
+               {"from_cache", report.from_cache},
+               {"note", or_null(report.note)},
+               {"seconds", or_null(report.time().count())},
+               {"search_seconds", report.search_time.count()},
+               {"flops", report.flops},
+               {"bytes", report.bytes},
+               {"flops_per_second", or_null(report.flops_per_second())},
+               {"bytes_per_second", or_null(report.bytes_per_second())},
+               {"bound", to_string(report.bound())},
+               {"candidates", Json::array()}});
+  for (const CandidateReport& candidate : report.candidates) {
+    json["candidates"].push_back(candidate_json(candidate));
+  }
+  return json;
+}
+
+Json statistics_json(const Statistics& statistics) {
+  return {{"programs_compiled", statistics.programs_compiled},
+          {"programs_loaded", statistics.programs_loaded},
+          {"candidates_tried", statistics.candidates_tried},
+          {"search_seconds", statistics.search_time.count()},
+          {"scratch_bytes", statistics.scratch_bytes}};
+}
+
+}  // namespace
+
+std::string to_json(const std::vector<MeasuredDevice>& devices) {
+  Json list = Json::array();
+  for (const MeasuredDevice& device : devices) list.push_back(device_json(device));
+  return document({{"devices", list}});
+}
+
+std::string to_json(const Run& run) {
+  Json results = Json::array();
+  for (const Result& result : run.results) {
+    results.push_back(with_report(
+        {{"name", or_null(result.name)}, {"error", or_null(result.error)}}, result.report));
+  }
+  return document({{"device", device_json(run.device)},
+                   {"precision", name_of(run.precision)},
+                   {"results", results},
+                   {"total_seconds", run.total_time.count()},
+                   {"statistics", statistics_json(run.statistics)}});
+}
+
+std::string to_json(const std::vector<StoredPick>& picks, const std::filesystem::path& folder) {
+  Json list = Json::array();
+  for (const StoredPick& pick : picks) {
+    list.push_back(with_report({{"device", pick.report.device},
+                                {"driver", pick.driver},
+                                {"precision", name_of(pick.precision)},
+                                {"search", name_of(pick.search)},
+                                {"stale", pick.stale}},
+                               pick.report));
+  }
+  return document({{"folder", folder.string()}, {"picks", list}});
+}
+
+std::string json_field(const std::string& name, const std::string& value) {
+  return document({{name, value}});
+}
+
+std::string json_field(const std::string& name, std::size_t value) {
+  return document({{name, value}});
+}
+
+}  // namespace kernpick::cli

@@ -1,0 +1,151 @@
+// The commands that work through a list of problems: tune, bench and verify.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <iostream>
+
+#include <kernpick/error.hpp>
+#include <kernpick/problem.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/files.hpp"
+#include "cli/html.hpp"
+#include "cli/jobs.hpp"
+#include "cli/json.hpp"
+#include "cli/progress.hpp"
+#include "cli/text.hpp"
+
+namespace kernpick::cli {
+namespace {
+
+// What sets one of the three commands apart.
+struct Task {
+  Report (*work)(const Context&, const Problem&);
+  std::string (*fault)(const Report&);  // empty if there is none
+  std::string (*text)(const Result&);
+};
+
+class Runner {
+ public:
+  Runner(const Request& request, std::vector<Job> jobs)
+      : json_(request.json), jobs_(std::move(jobs)), context_(with_progress(request.options)) {
+    run_.device.info = context_.info();
+    run_.precision = request.options.precision;
+  }
+  Runner(const Runner&) = delete;  // the context's callback points here
+  Runner& operator=(const Runner&) = delete;
+
+  [[nodiscard]] const Run& run() const { return run_; }
+
+  // Prints each result as it comes, so that a driver that crashes takes none with it.
+  void work_through(const Task& task) {
+    print(device_line(run_.device.info) + "\n\n");
+    for (const Job& job : jobs_) print(task.text(run_.results.emplace_back(attempt(task, job))));
+    run_.total_time = Clock::now() - start_;
+    run_.statistics = context_.statistics();
+    print(summary_text(run_));
+  }
+
+  // The results are worth having without the limits, so a failure here is only a warning.
+  void measure_limits() {
+    show_progress("measuring the device's limits");
+    try {
+      run_.device.limits = context_.limits();
+    } catch (const std::exception& error) {
+      run_.device.error = error.what();
+    }
+    clear_progress();
+    if (!run_.device.limits) {
+      std::cerr << "kernpick: cannot measure the device's limits: " << run_.device.error << '\n';
+    }
+    for (Result& result : run_.results) result.report.limits = run_.device.limits;
+  }
+
+  [[nodiscard]] bool finish() const {
+    if (json_) std::cout << to_json(run_);
+    return std::ranges::all_of(run_.results, &std::string::empty, &Result::error);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Options with_progress(Options options) const {
+    options.on_progress = [this](const Progress& progress) {
+      if (progress.index == progress.count) return clear_progress();
+      show_progress(fmt::format("problem {} of {}, candidate {} of {}: {}", run_.results.size() + 1,
+                                jobs_.size(), progress.index + 1, progress.count,
+                                progress.candidate));
+    };
+    return options;
+  }
+
+  [[nodiscard]] Result attempt(const Task& task, const Job& job) const {
+    Result result{.name = job.name, .report = {.problem = job.problem.text()}};
+    try {
+      result.report = task.work(context_, job.problem);
+      result.error = task.fault(result.report);
+    } catch (const std::exception& error) {
+      result.error = error.what();
+    }
+    clear_progress();
+    return result;
+  }
+
+  void print(const std::string& text) const {
+    if (!json_) std::cout << text << std::flush;
+  }
+
+  Clock::time_point start_ = Clock::now();
+  bool json_;
+  std::vector<Job> jobs_;
+  Run run_;
+  Context context_;
+};
+
+// A page that cannot be saved must not cost the results, which are printed all the same.
+bool save_page(const std::filesystem::path& file, const Run& run) {
+  try {
+    write_file(file, to_html(run));
+    return true;
+  } catch (const std::exception& error) {
+    std::cerr << "kernpick: " << error.what() << '\n';
+    return false;
+  }
+}
+
+}  // namespace
+
+bool tune_command(const Request& request) {
+  Runner runner{request, read_jobs(request.problems, request.batch_divisor)};
+  runner.work_through({.work = tune, .fault = selection_fault, .text = pick_text});
+  // Last, to stay out of the total time. Once they are cached, every report names its bound.
+  runner.measure_limits();
+  return runner.finish();
+}
+
+bool bench_command(const Request& request) {
+  std::vector<Job> jobs = read_jobs(request.problems, request.batch_divisor);
+  if (request.file && request.file->extension() == ".csv") {  // as in `--html a.csv b.csv`
+    throw Error{ErrorCode::bad_input,
+                "--html: expected a name for the page, found " + request.file->string()};
+  }
+  if (request.file) check_writable(*request.file);
+
+  Runner runner{request, std::move(jobs)};
+  runner.measure_limits();
+  runner.work_through({.work = bench, .fault = selection_fault, .text = candidates_text});
+  const bool saved = !request.file || save_page(*request.file, runner.run());
+  return runner.finish() && saved;
+}
+
+bool verify_command(const Request& request) {
+  Runner runner{request, request.problems.empty()
+                             ? quick_set()
+                             : read_jobs(request.problems, request.batch_divisor)};
+  runner.work_through({.work = verify, .fault = verification_fault, .text = verdict_text});
+  return runner.finish();
+}
+
+}  // namespace kernpick::cli

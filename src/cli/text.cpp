@@ -1,0 +1,160 @@
+#include "cli/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace kernpick::cli {
+namespace {
+
+// At least three digits, and no exponent.
+std::string rounded(double value) {
+  const int decimals = value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3;
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+std::string size(double bytes) {
+  constexpr double kib = 1 << 10;
+  constexpr double mib = 1 << 20;
+  constexpr double gib = 1 << 30;
+  if (bytes >= gib) return fmt::format("{:.1f} GiB", bytes / gib);
+  if (bytes >= mib) return fmt::format("{:.1f} MiB", bytes / mib);
+  return fmt::format("{:.0f} KiB", bytes / kib);
+}
+
+std::string label(const Result& result) { return result.name.empty() ? "" : result.name + ": "; }
+
+std::string heading(const Result& result) { return title(result) + '\n'; }
+
+std::string error_text(const std::string& error) {
+  return error.empty() ? "" : "  FAILED: " + error + '\n';
+}
+
+std::string note_text(const Report& report) {
+  return report.note.empty() ? "" : "  note: " + report.note + '\n';
+}
+
+}  // namespace
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string duration(Seconds time) {
+  const double seconds = time.count();
+  if (seconds >= 1) return rounded(seconds) + " s";
+  if (seconds >= 1e-3) return rounded(seconds * 1e3) + " ms";
+  return seconds > 0 ? rounded(seconds * 1e6) + " us" : "0 s";
+}
+
+std::string giga(double rate, std::string_view unit) {
+  return fmt::format("{} G{}/s", rounded(rate / 1e9), unit);
+}
+
+std::string_view name_of(Precision precision) {
+  return precision == Precision::tf32 ? "tf32" : "float32";
+}
+
+std::string_view name_of(Search search) {
+  if (search == Search::none) return "none";
+  return search == Search::thorough ? "thorough" : "standard";
+}
+
+std::string device_line(const DeviceInfo& info) {
+  return fmt::format("{} ({}, driver {})", info.name, info.platform, info.driver);
+}
+
+std::string limits_line(const Limits& limits) {
+  return fmt::format(
+      "{}, memory {}, upload {}, download {}, launch {}", giga(limits.flops_per_second, "FLOP"),
+      giga(limits.memory_bytes_per_second, "B"), giga(limits.upload_bytes_per_second, "B"),
+      giga(limits.download_bytes_per_second, "B"), duration(limits.launch_time));
+}
+
+std::string title(const Result& result) { return label(result) + result.report.problem; }
+
+std::string pick_line(const Report& report) {
+  std::string line = fmt::format("{} ({})", report.selected, to_string(report.basis));
+  if (report.time() > Seconds::zero()) {
+    line +=
+        fmt::format(": {}, {}, {}", duration(report.time()),
+                    giga(report.flops_per_second(), "FLOP"), giga(report.bytes_per_second(), "B"));
+  }
+  if (report.bound() != Bound::unknown) {
+    line += fmt::format(", bound by {}", to_string(report.bound()));
+  }
+  return line;
+}
+
+std::string device_text(const MeasuredDevice& device) {
+  const DeviceInfo& info = device.info;
+  return fmt::format(
+      "{}\n"
+      "  {} by {}: {}, work-groups of up to {}, vectors of {}\n"
+      "  memory {}, largest buffer {}, local memory {}\n"
+      "{}",
+      device_line(info), info.is_cpu ? "CPU" : "GPU", info.vendor,
+      counted(info.compute_units, "compute unit"), info.max_work_group,
+      counted(info.vector_width, "float"), size(info.memory_bytes), size(info.max_buffer_bytes),
+      size(info.local_memory_bytes),
+      device.limits ? "  measured: " + limits_line(*device.limits) + '\n'
+                    : error_text(device.error));
+}
+
+std::string pick_text(const Result& result) {
+  if (!result.error.empty()) return heading(result) + error_text(result.error);
+  const Report& report = result.report;
+  return fmt::format("{}  {}{}\n{}", heading(result), pick_line(report),
+                     report.from_cache ? ", from the cache" : "", note_text(report));
+}
+
+std::string candidates_text(const Result& result) {
+  if (result.report.candidates.empty()) return heading(result) + error_text(result.error) + '\n';
+  std::ostringstream out;
+  out << label(result) << result.report << error_text(result.error) << '\n';
+  return out.str();
+}
+
+std::string verdict_text(const Result& result) {
+  if (!result.error.empty()) return candidates_text(result);
+  const Report& report = result.report;
+  const auto right =
+      std::ranges::count(report.candidates, Outcome::verified, &CandidateReport::outcome);
+  return fmt::format("{}  ok: {} right, {} not used\n{}", heading(result),
+                     counted(right, "candidate"), std::ssize(report.candidates) - right,
+                     note_text(report));
+}
+
+std::string summary_text(const Run& run) {
+  std::size_t failed = 0;
+  std::size_t cached = 0;
+  for (const Result& result : run.results) {
+    failed += result.error.empty() ? 0 : 1;
+    cached += result.report.from_cache ? 1 : 0;
+  }
+  const Statistics& statistics = run.statistics;
+  return fmt::format(
+      "\n{} in {}: {} from the cache, {} failed\n"
+      "{} tried in {}, {} compiled, {} loaded, {} of scratch memory\n",
+      counted(run.results.size(), "problem"), duration(run.total_time), cached, failed,
+      counted(statistics.candidates_tried, "candidate"), duration(statistics.search_time),
+      counted(statistics.programs_compiled, "program"), statistics.programs_loaded,
+      size(statistics.scratch_bytes));
+}
+
+std::string picks_text(const std::vector<StoredPick>& picks, const std::filesystem::path& folder) {
+  std::string text;
+  std::string last_device;
+  for (const StoredPick& pick : picks) {
+    const std::string device = fmt::format("{} (driver {})", pick.report.device, pick.driver);
+    if (device != last_device) text += device + '\n';
+    last_device = device;
+    text +=
+        fmt::format("  {}\n    {}; {}, {} search{}\n", pick.report.problem, pick_line(pick.report),
+                    name_of(pick.precision), name_of(pick.search), pick.stale ? "; stale" : "");
+  }
+  return text + fmt::format("{} in {}\n", counted(picks.size(), "pick"), folder.string());
+}
+
+}  // namespace kernpick::cli

@@ -1,0 +1,36 @@
+// Results as people read them.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kernpick/cache.hpp>
+
+#include "cli/results.hpp"
+
+namespace kernpick::cli {
+
+// Phrases, with no line end.
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);  // "2 picks"
+[[nodiscard]] std::string duration(Seconds time);                             // "12.3 us"
+[[nodiscard]] std::string giga(double rate, std::string_view unit);           // "4.56 GB/s"
+[[nodiscard]] std::string_view name_of(Precision precision);
+[[nodiscard]] std::string_view name_of(Search search);
+[[nodiscard]] std::string device_line(const DeviceInfo& info);
+[[nodiscard]] std::string limits_line(const Limits& limits);
+[[nodiscard]] std::string title(const Result& result);
+[[nodiscard]] std::string pick_line(const Report& report);
+
+// Whole lines.
+[[nodiscard]] std::string device_text(const MeasuredDevice& device);
+[[nodiscard]] std::string pick_text(const Result& result);
+[[nodiscard]] std::string candidates_text(const Result& result);
+[[nodiscard]] std::string verdict_text(const Result& result);
+[[nodiscard]] std::string summary_text(const Run& run);
+[[nodiscard]] std::string picks_text(const std::vector<StoredPick>& picks,
+                                     const std::filesystem::path& folder);
+
+}  // namespace kernpick::cli

@@ -1,0 +1,64 @@
+#include "cli/jobs.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include <kernpick/error.hpp>
+
+#include "folder.hpp"
+
+namespace kernpick::cli {
+namespace {
+
+using Jobs = InFolder;
+
+TEST_F(Jobs, TextsMayBeQuotedOrNotAndMixedWithFiles) {
+  const auto jobs = read_jobs({"forward", "sgd", "size=5", "momentum=0.5",  //
+                               "backward dense batch=1 inputs=2 outputs=3",
+                               save("rate=0.1.csv", "batch,m,n,k\n1,2,3,4\n"),  //
+                               "forward sgd", "size=6", "Forward", "SGD", "size=7"});
+  ASSERT_EQ(jobs.size(), 5);
+  EXPECT_EQ(jobs[0].problem, Problem{"forward sgd size=5 momentum=0.5"});
+  EXPECT_EQ(jobs[1].problem, Problem{"backward dense batch=1 inputs=2 outputs=3"});
+  EXPECT_EQ(jobs[2].problem, Problem{"forward matmul batch=1 m=2 n=3 k=4"});
+  EXPECT_EQ(jobs[3].problem, Problem{"forward sgd size=6"});
+}
+
+TEST_F(Jobs, AConvolutionRowGivesThreeDirectionsAtADividedBatch) {
+  const auto jobs =
+      read_jobs({save("shapes.txt", "name,n,c,h,w,k,r,s\na,64,2,8,8,4,3,3\nb,3,2,8,8,4,3,3")}, 16);
+  const std::string rest = " in_channels=2 out_channels=4 input=8 filter=3";
+  ASSERT_EQ(jobs.size(), 6);
+  EXPECT_EQ(jobs[0].problem, Problem{"forward conv2d batch=4" + rest});
+  EXPECT_EQ(jobs[1].problem, Problem{"backward conv2d batch=4" + rest});
+  EXPECT_EQ(jobs[5].problem, Problem{"backprop_weights conv2d batch=1" + rest});
+  EXPECT_EQ(jobs[5].name, "b");
+}
+
+TEST_F(Jobs, AMistypedDirectionIsNamed) {
+  EXPECT_THAT(
+      [] {
+        return read_jobs({"forward sgd size=5", "forwrd sgd size=6"});
+      },
+      testing::ThrowsMessage<Error>(testing::HasSubstr("forwrd")));
+}
+
+TEST_F(Jobs, TheQuickSetHasEveryOperationAndDirection) {
+  std::set<std::string> kinds;
+  for (const Job& job : quick_set()) {
+    const std::string& text = job.problem.text();
+    kinds.insert(text.substr(0, text.rfind(' ', text.find('='))));
+  }
+  EXPECT_THAT(kinds,
+              testing::IsSupersetOf({"forward conv2d", "backward conv2d", "backprop_weights conv2d",
+                                     "forward conv_transpose2d", "backward conv_transpose2d",
+                                     "backprop_weights conv_transpose2d", "forward dense",
+                                     "backward dense", "backprop_weights dense", "forward matmul",
+                                     "forward activate", "backward activate", "forward max_pool2d",
+                                     "backward max_pool2d", "forward softmax_cross_entropy",
+                                     "backward softmax_cross_entropy", "forward sgd"}));
+}
+
+}  // namespace
+}  // namespace kernpick::cli

@@ -1,0 +1,146 @@
+// The program from the outside, on tiny problems.
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <utility>
+
+#include "folder.hpp"
+
+namespace kernpick::cli {
+namespace {
+
+using Json = nlohmann::json;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string tiny = " forward sgd size=33 ";
+
+struct Output {
+  int status = 0;
+  std::string out{};
+  std::string errors{};
+};
+
+class Program : public InFolder {
+ protected:
+  // Runs in the test's folder, with a cache there. `prefix` goes before the program's name.
+  [[nodiscard]] Output run(const std::string& arguments, const std::string& prefix = "") const {
+    const std::string command = "cd '" + path("") + "' && KERNPICK_LOG=0 KERNPICK_CACHE=cache " +
+                                prefix + " '" PROGRAM "' " + arguments + " >out 2>errors";
+    const int status = std::system(command.c_str());
+    return {WEXITSTATUS(status), load("out"), load("errors")};
+  }
+
+  [[nodiscard]] Json json(const std::string& arguments, int status = 0) const {
+    const Output output = run(arguments + " --json");
+    EXPECT_EQ(output.status, status) << output.errors;
+    EXPECT_THAT(output.errors, Not(HasSubstr("\033"))) << "progress is for terminals";
+    return Json::parse(output.out);
+  }
+};
+
+TEST_F(Program, ExplainsItself) {
+  EXPECT_THAT(run("--version").out, testing::MatchesRegex("kernpick [0-9.]+\n"));
+  for (const std::string command : {"", "devices", "tune", "bench", "verify", "cache"}) {
+    const Output help = run(command + " --help");
+    EXPECT_EQ(help.status, 0);
+    EXPECT_THAT(help.out, HasSubstr("Example")) << command;
+  }
+}
+
+TEST_F(Program, BadUsageNamesItsCause) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"", "Subcommands"},
+      {"tunes", "tunes"},
+      {"tune", "problems"},
+      {"cache", "export"},
+      {"tune --zero-time 5" + tiny, "such as 5us"},
+      {"tune --budget=-1s" + tiny, "--budget"},
+      {"tune --search quick" + tiny, "thorough"},
+      {"tune --scratch-limit lots" + tiny, "--scratch-limit"},
+      {"tune --scratch-limit=-1" + tiny, "--scratch-limit"},
+      {"tune --batch-divisor 0" + tiny, "--batch-divisor"},
+  };
+  for (const auto& [arguments, cause] : cases) {
+    const Output output = run(arguments);
+    EXPECT_EQ(output.status, 2) << arguments;
+    EXPECT_THAT(output.errors, HasSubstr(cause));
+  }
+}
+
+TEST_F(Program, BadInputStopsItBeforeAnyWork) {
+  save("bad.csv", "batch,m,n,k\n1,2,x,4\n");
+  const std::pair<std::string, std::string> cases[] = {
+      {"tune" + tiny + "bad.csv", "bad.csv, line 2, column 3"},
+      {"tune" + tiny + "forward sgd sise=4", "sise"},
+      {"tune" + tiny + "--device no-such-thing", "no-such-thing"},
+      {"bench" + tiny + "--html absent/page.html", "cannot write absent/page.html"},
+      {"bench --html bad.csv" + tiny, "expected a name for the page"},
+      {"cache import bad.csv", "bad.csv: "},
+  };
+  for (const auto& [arguments, cause] : cases) {
+    EXPECT_THAT(json(arguments, 1).at("error").get<std::string>(), HasSubstr(cause));
+    EXPECT_THAT(load("errors"), HasSubstr(cause));
+  }
+  EXPECT_EQ(json("cache list").at("picks").size(), 0);
+}
+
+TEST_F(Program, DevicesHaveMeasuredLimits) {
+  const Json device = json("devices").at("devices").at(0);
+  EXPECT_GT(device.at("limits").at("flops_per_second"), 0);
+  EXPECT_THAT(run("devices").out,
+              AllOf(HasSubstr("0: " + device.at("name").get<std::string>()), HasSubstr("GFLOP/s")));
+}
+
+TEST_F(Program, WithoutADeviceItSaysWhatToInstall) {
+  const Output output = run("devices", "OCL_ICD_VENDORS=.");
+  EXPECT_EQ(output.status, 1);
+  EXPECT_THAT(output.errors, testing::ContainsRegex("[Ii]nstall"));
+}
+
+TEST_F(Program, APickIsTunedOnceAndCanBeShipped) {
+  const Json first = json("tune" + tiny).at("results").at(0);
+  EXPECT_EQ(first.at("from_cache"), false);
+  EXPECT_NE(first.at("bound"), "unknown");
+  EXPECT_THAT(run("tune" + tiny).out,
+              AllOf(HasSubstr("1 from the cache"), HasSubstr("0 candidates tried")));
+  EXPECT_THAT(run("cache list").out, HasSubstr(first.at("problem").get<std::string>()));
+
+  EXPECT_EQ(json("cache export picks.json").at("file"), "picks.json");
+  EXPECT_EQ(run("cache export picks.json --cache off").status, 1);
+  EXPECT_EQ(json("cache export"), Json::parse(load("picks.json")));
+  EXPECT_GT(json("cache clear").at("deleted"), 0);
+  EXPECT_EQ(json("cache list").at("picks").size(), 0);
+
+  EXPECT_EQ(json("cache import picks.json --cache other").at("imported"), 1);
+  EXPECT_EQ(json("cache list --cache other").at("picks").at(0).at("selected"),
+            first.at("selected"));
+}
+
+TEST_F(Program, OptionsReachTheSearch) {
+  const auto basis = [&](const std::string& options) {
+    return json("tune " + options + tiny).at("results").at(0).at("basis");
+  };
+  EXPECT_EQ(basis("--search none"), "best_guess");
+  EXPECT_EQ(basis("--zero-time 1min"), "zero_time");
+  EXPECT_EQ(basis("--zero-time off"), "fastest");
+}
+
+TEST_F(Program, BenchTimesCandidatesAndWritesAPage) {
+  const Json result = json("bench --html page.html" + tiny).at("results").at(0);
+  EXPECT_GT(result.at("seconds"), 0);
+  EXPECT_THAT(load("page.html"), AllOf(HasSubstr("class='roof'"),
+                                       HasSubstr(result.at("selected").get<std::string>())));
+  EXPECT_EQ(json("cache list").at("picks").size(), 0);
+}
+
+TEST_F(Program, VerifyChecksEachCandidate) {
+  EXPECT_THAT(run("verify" + tiny).out, AllOf(HasSubstr("ok: "), HasSubstr("0 failed")));
+}
+
+}  // namespace
+}  // namespace kernpick::cli
