@@ -29,7 +29,9 @@ class Problem:
         return self.fields.get(field) in ("true", "1")
 
     def output_size(self) -> list[int]:
-        axes = zip(*map(self.size, ("input", "filter", "padding", "stride", "dilation")))
+        axes = zip(
+            *map(self.size, ("input", "filter", "padding", "stride", "dilation")), strict=True
+        )
         return [
             (size + 2 * padding - dilation * (taps - 1) - 1) // stride + 1
             for size, taps, padding, stride, dilation in axes

@@ -17,7 +17,7 @@ class Table:
 
     def text(self) -> str:
         lines = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         # Names give way to figures, the longest first.
         names = [column for column, side in enumerate(self.alignments) if side == "<"]
         for _ in range(sum(widths) + 2 * (len(widths) - 1) - WIDTH):

@@ -8,8 +8,7 @@ import math
 import statistics
 from collections.abc import Callable
 
-import torch  # type: ignore[import-not-found, unused-ignore]
-
+import torch
 from problem import Problem
 
 Call = Callable[[], object]

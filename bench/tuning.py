@@ -75,7 +75,7 @@ def slowdowns(start: Start, reports: list[Times]) -> list[tuple[float, Pick]]:
             raise ValueError(f"{pick.name}: the pick, {pick.candidate}, was not timed at length")
     return [
         (times[pick.candidate] / min(times.values()), pick)
-        for pick, times in zip(start.picks, reports)
+        for pick, times in zip(start.picks, reports, strict=True)
     ]
 
 
