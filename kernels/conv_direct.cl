@@ -2,9 +2,10 @@
 // groups and depthwise filters. A work-item computes a vertical strip of pixels in a few result
 // channels, so that the strip's inputs stay in registers and neighbours read neighbouring memory.
 //   BACKWARD                    from features to image, rather than from image to features
-//   FILTER_H, FILTER_W, STRIDE_Y, STRIDE_X, DILATION_Y
+//   FILTER_H, FILTER_W, STRIDE_Y, STRIDE_X, DILATION_Y, DILATION_X
 //   STRIP                       pixels in a strip; a multiple of STRIDE_Y if BACKWARD
 //   RESULTS                     result channels to a work-item
+//   ONE_SOURCE                  each result has one source channel, as in a depthwise filter
 #include "common.cl"
 #include "view.cl"
 #include "conv_strip.cl"
@@ -30,7 +31,7 @@
 typedef struct {
   int items, sources, results;
   int source_height, source_width, result_height;
-  int pad_y, pad_x, dilation_x;
+  int pad_y, pad_x;
   Divisor result_width, strips, blocks, groups;
   Epilogue epilogue;
 } Direct;
@@ -47,30 +48,30 @@ kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weight
 
 #if BACKWARD
   const int top = strip * STRIP - job.pad_y % STRIDE_Y;
-  const int window_top = (top + job.pad_y) / STRIDE_Y - REACH_ROWS;
+  const int2 window_at = {(uint)(x + job.pad_x) / STRIDE_X,
+                          (top + job.pad_y) / STRIDE_Y - REACH_ROWS};
+  const int first_tap = (uint)(x + job.pad_x) % STRIDE_X;
   const int per_result = TAPS, per_source = job.results * TAPS;
 #else
   const int top = strip * STRIP;
-  const int window_top = top * STRIDE_Y - job.pad_y;
+  const int2 window_at = {x * STRIDE_X - job.pad_x, top * STRIDE_Y - job.pad_y};
+  const int first_tap = 0;
   const int per_result = job.sources * TAPS, per_source = TAPS;
 #endif
   const int plane = job.source_height * job.source_width;
-  global const float* source = START(source) + image_group * job.sources * plane;
+  Corner corner = {START(source),     image_group * job.sources * plane,
+                   job.source_height, job.source_width,
+                   window_at.y,       window_at.x};
   global const float* weights = START(weights) + group * job.sources * job.results * TAPS;
 
   float sums[RESULTS][STRIP] = {{0}};
-  for (int c = 0; c < job.sources; ++c, source += plane, weights += per_source) {
+  const int sources = ONE_SOURCE ? 1 : job.sources;
+  for (int c = 0; c < sources; ++c, corner.plane += plane, weights += per_source) {
 #pragma unroll COLUMN_UNROLL
     for (int j = 0; j < TAP_COLUMNS; ++j) {
-#if BACKWARD
-      const int s = (uint)(x + job.pad_x) % STRIDE_X + j * STRIDE_X;
-      const int column = s < FILTER_W ? (x + job.pad_x - s * job.dilation_x) / STRIDE_X : -1;
-#else
-      const int s = j;
-      const int column = x * STRIDE_X - job.pad_x + s * job.dilation_x;
-#endif
+      const int s = first_tap + j * (BACKWARD ? STRIDE_X : 1);
       float window[WINDOW];
-      load_column(window, WINDOW, source, job.source_height, job.source_width, window_top, column);
+      load_column(window, WINDOW, corner, j * (BACKWARD ? -DILATION_X : DILATION_X), s < FILTER_W);
 #pragma unroll
       for (int q = 0; q < RESULTS; ++q) {
         global const float* taps =

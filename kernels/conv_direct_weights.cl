@@ -1,7 +1,7 @@
 // Direct weight gradients for GPUs. A group takes one image channel, a few filters and one part
 // of the batch. Each work-item keeps the sums of all their taps in registers while it goes through
 // vertical strips of the features; then the group adds up. The bias gradient comes with channel 0.
-//   FILTER_H, FILTER_W, STRIDE_Y, STRIDE_X, DILATION_Y
+//   FILTER_H, FILTER_W, STRIDE_Y, STRIDE_X, DILATION_Y, DILATION_X
 //   STRIP    features in a strip
 //   RESULTS  filters to a group
 #include "common.cl"
@@ -17,26 +17,22 @@
 typedef struct {
   int strips_in_all, strips_per_part, filters;
   int height, width, out_height;
-  int pad_y, pad_x, dilation_x, accumulate;
+  int pad_y, pad_x, accumulate;
   Divisor out_width, strips, channels, blocks, groups;
 } Gradient;
 
-INLINE void add_strip(float sums[SUMS], const Gradient job, global const float* image,
-                      global const float* features, int filters, int top, int x) {
-  const int out_width = job.out_width.value;
+INLINE void add_strip(float sums[SUMS], const Corner image, Corner features, int filters) {
   float strip[RESULTS][STRIP];
 #pragma unroll
-  for (int q = 0; q < RESULTS; ++q) {
-    load_column(strip[q], STRIP, features + min(q, filters - 1) * job.out_height * out_width,
-                job.out_height, out_width, top, x);
+  for (int q = 0; q < RESULTS; ++q, features.plane += features.height * features.width) {
+    load_column(strip[q], STRIP, features, 0, q < filters);
 #pragma unroll
     for (int p = 0; p < STRIP; ++p) sums[q * (TAPS + 1) + TAPS] += strip[q][p];
   }
 #pragma unroll
   for (int s = 0; s < FILTER_W; ++s) {
     float window[FORWARD_WINDOW];
-    load_column(window, FORWARD_WINDOW, image, job.height, job.width, top * STRIDE_Y - job.pad_y,
-                x * STRIDE_X - job.pad_x + s * job.dilation_x);
+    load_column(window, FORWARD_WINDOW, image, s * DILATION_X, true);
 #pragma unroll
     for (int i = 0; i < STRIP * FILTER_H * RESULTS; ++i) {
       const int q = i % RESULTS, r = i / RESULTS % FILTER_H, p = i / RESULTS / FILTER_H;
@@ -80,10 +76,21 @@ kernel GROUP_SIZE(THREADS) void correlate(const Gradient job, IN(image), IN(feat
     const int x = next_digit(&n, job.out_width);
     const int top = next_digit(&n, job.strips) * STRIP;
     const int image_group = n * job.groups.value + group;
-    add_strip(sums, job, START(image) + (image_group * channels + c) * job.height * job.width,
-              START(features) +
-                  (image_group * job.filters + first_filter) * job.out_height * job.out_width.value,
-              filters, top, x);
+    const int out_width = job.out_width.value;
+    const Corner image = {START(image),
+                          (image_group * channels + c) * job.height * job.width,
+                          job.height,
+                          job.width,
+                          top * STRIDE_Y - job.pad_y,
+                          x * STRIDE_X - job.pad_x};
+    const Corner features = {
+        START(features),
+        (image_group * job.filters + first_filter) * job.out_height * out_width,
+        job.out_height,
+        out_width,
+        top,
+        x};
+    add_strip(sums, image, features, filters);
   }
 
   const int first_stored = (part * job.groups.value + group) * job.filters + first_filter;

@@ -3,11 +3,23 @@
 #define REACH ((FILTER_H - 1) * DILATION_Y)
 #define FORWARD_WINDOW ((STRIP - 1) * STRIDE_Y + REACH + 1)
 
-// Loads `rows` pixels of column x from `top` down. Those outside the plane are zero.
-INLINE void load_column(float* values, const int rows, global const float* plane, int height,
-                        int width, int top, int x) {
-  const uint visible_rows = (uint)x < width ? height : 0;
-  plane += top * width + x;
+// A place in a plane, which starts at element `plane` of the tensor.
+typedef struct {
+  global const float* tensor;
+  uint plane;
+  int height, width, y, x;
+} Corner;
+
+// Loads `rows` pixels down from the corner, `shift` columns to its right. Those outside the plane
+// are zero. The index is summed unsigned, which keeps compilers from holding a 64-bit address for
+// each pixel, and the shift is added last, where it is free.
+INLINE void load_column(float* values, const int rows, const Corner corner, int shift,
+                        bool wanted) {
+  const uint visible_rows = wanted && (uint)(corner.x + shift) < corner.width ? corner.height : 0;
+  const uint first = corner.plane + (uint)corner.y * corner.width + corner.x;
 #pragma unroll
-  for (int i = 0; i < rows; ++i) values[i] = (uint)(top + i) < visible_rows ? plane[i * width] : 0;
+  for (int i = 0; i < rows; ++i) {
+    global const float* pixel = corner.tensor + (int)(first + (uint)i * corner.width);
+    values[i] = (uint)(corner.y + i) < visible_rows ? pixel[shift] : 0;
+  }
 }

@@ -5,6 +5,9 @@
 
 namespace kernpick::detail {
 
+// A running float32 sum of this many terms uses a quarter of the accuracy contract.
+inline constexpr Index longest_sum = 32768;
+
 // Where sums go: `count` matrices, whose elements in order are the sums of the source's rows.
 struct Destination {
   View view;
@@ -26,6 +29,10 @@ Index small_group(const DeviceInfo& device);
 
 // Uses scratch, if there is room, where rows are too few to fill the device.
 void sum_rows(Plan& plan, const View& source, const Destination& destination);
+
+// The sum of each channel of an NCHW tensor: a bias gradient.
+void sum_channels(Plan& plan, Address tensor, Index batch, Index channels, Index pixels,
+                  Address sums, bool accumulate);
 
 // Adds up `parts` dense copies of the destination that lie one after another.
 void sum_parts(Plan& plan, Address source, Index parts, const Destination& destination);

@@ -5,8 +5,9 @@
 namespace kernpick::detail {
 
 Program::Program(std::string name, const std::vector<Define>& defines) : file(std::move(name)) {
-  for (const Define& define : defines)
-    options += fmt::format(" -D{}={}", define.name, define.value);
+  for (const Define& define : defines) {
+    parameters += fmt::format("#define {} {}\n", define.name, define.value);
+  }
 }
 
 void Plan::require(const Program& program) {

@@ -45,8 +45,11 @@ using Bytes = std::vector<std::byte>;
 using Argument = std::variant<Address, CallScalar, Bytes>;
 
 struct Define {
+  Define(const char* macro, Index number) : name(macro), value(std::to_string(number)) {}
+  Define(const char* macro, std::string text) : name(macro), value(std::move(text)) {}
+
   const char* name;
-  Index value;
+  std::string value;
 };
 
 // A file of kernels/ and its compile-time parameters.
@@ -56,7 +59,7 @@ struct Program {
   bool operator==(const Program&) const = default;
 
   std::string file;
-  std::string options;
+  std::string parameters;  // as lines of source
 };
 
 // Grids have one dimension, since drivers limit the others to 65535 groups.

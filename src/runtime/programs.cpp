@@ -5,6 +5,9 @@
 namespace kernpick::detail {
 namespace {
 
+// Without -w, some drivers print a count of warnings to standard error.
+constexpr const char* build_options = "-cl-std=CL1.2 -w";
+
 // The log from its first error on, cut to one line.
 std::string first_error(std::string log) {
   if (const auto error = log.find("error"); error != std::string::npos) log.erase(0, error);
@@ -26,20 +29,18 @@ cl_kernel Programs::kernel(const Program& program, const std::string& name) {
 }
 
 Programs::Built& Programs::find(const Program& program) {
-  Built& built = by_file_and_options_[program.file][program.options];
+  Built& built = by_file_and_parameters_[program.file][program.parameters];
   if (!built.handle && built.failure.empty()) built = load_or_compile(program);
   if (!built.handle) throw Error(ErrorCode::driver, built.failure);
   return built;
 }
 
 Programs::Built Programs::load_or_compile(const Program& program) {
-  const std::string source = expanded_source(program.file);
-  // Without -w, some drivers print a count of warnings to standard error.
-  const std::string options = "-cl-std=CL1.2 -w" + program.options;
-  const std::string key = options + '\n' + source;
+  const std::string source = program.parameters + expanded_source(program.file);
+  const std::string key = build_options + source;
 
   Built built;
-  built.handle = load(key, options);
+  built.handle = load(key);
   if (built.handle) {
     ++loaded_;
     return built;
@@ -48,8 +49,7 @@ Programs::Built Programs::load_or_compile(const Program& program) {
   const char* text = source.c_str();
   auto handle =
       create("reading " + program.file, clCreateProgramWithSource, context_, 1, &text, nullptr);
-  const cl_int status =
-      clBuildProgram(handle.get(), 1, &device_, options.c_str(), nullptr, nullptr);
+  const cl_int status = clBuildProgram(handle.get(), 1, &device_, build_options, nullptr, nullptr);
   ++compiled_;
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     built.failure = fmt::format("{} does not build: {}", program.file,
@@ -64,14 +64,14 @@ Programs::Built Programs::load_or_compile(const Program& program) {
 }
 
 // Null where the store has no binary or the driver refuses it.
-Owned<cl_program> Programs::load(const std::string& key, const std::string& options) {
+Owned<cl_program> Programs::load(const std::string& key) {
   const std::optional<std::string> binary = store_.load ? store_.load(key) : std::nullopt;
   if (!binary) return nullptr;
   const std::size_t size = binary->size();
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
   Owned<cl_program> handle{
       clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, nullptr)};
-  const bool usable = handle && clBuildProgram(handle.get(), 1, &device_, options.c_str(), nullptr,
+  const bool usable = handle && clBuildProgram(handle.get(), 1, &device_, build_options, nullptr,
                                                nullptr) == CL_SUCCESS;
   return usable ? std::move(handle) : nullptr;
 }
@@ -79,8 +79,8 @@ Owned<cl_program> Programs::load(const std::string& key, const std::string& opti
 void Programs::save(const Program& program) { save(find(program)); }
 
 void Programs::save_all() {
-  for (auto& [file, by_options] : by_file_and_options_) {
-    for (auto& [options, built] : by_options) save(built);
+  for (auto& [file, by_parameters] : by_file_and_parameters_) {
+    for (auto& [parameters, built] : by_parameters) save(built);
   }
 }
 

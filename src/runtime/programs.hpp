@@ -44,13 +44,13 @@ class Programs {
 
   Built& find(const Program& program);
   Built load_or_compile(const Program& program);
-  Owned<cl_program> load(const std::string& key, const std::string& options);
+  Owned<cl_program> load(const std::string& key);
   void save(Built& built) const;
 
   cl_context context_;
   cl_device_id device_;
   BinaryStore store_;
-  std::map<std::string, std::map<std::string, Built>> by_file_and_options_;
+  std::map<std::string, std::map<std::string, Built>> by_file_and_parameters_;
   std::int64_t compiled_ = 0;
   std::int64_t loaded_ = 0;
 };

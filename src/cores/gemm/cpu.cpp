@@ -21,8 +21,9 @@ struct Blocking {
 };
 
 Product transposed(const Product& product) {
-  return {product.count, product.b.transposed(), product.a.transposed(), product.c.transposed(),
-          product.epilogue.transposed()};
+  return {product.count,          product.b.transposed(),        product.a.transposed(),
+          product.c.transposed(), product.epilogue.transposed(), {},
+          product.allowed_error};
 }
 
 // Equal pieces of at most about `most`.
@@ -59,7 +60,7 @@ void multiply_as_given(Plan& plan, const Product& product, const Blocking& block
                   .tile_n = block_n,
                   .tile_k = 8,
                   .parts = parts,
-                  .least_parts = ceil_div(product.k(), longest_sum * blocking.block_k),
+                  .least_parts = least_parts(product, blocking.block_k),
                   .sums_rows_of_a = false});
 }
 

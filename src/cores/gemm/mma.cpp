@@ -5,17 +5,17 @@ namespace {
 
 // A warp's tile is 8 * item_m by 4 * item_n.
 constexpr auto tilings = std::to_array<Tiling>({
-    {128, 128, 16, 8, 16, 3, true},
-    {64, 128, 16, 8, 8, 3, true},
-    {64, 64, 16, 4, 8, 3, true},
+    {64, 64, 32, 4, 8, 3, true},
+    {128, 64, 16, 8, 8, 3, true},
     {32, 128, 16, 4, 8, 3, true},
-    {128, 128, 32, 8, 16, 2},
-    {128, 128, 16, 8, 8, 4},
-    {128, 64, 16, 8, 8, 3},
+    {64, 32, 32, 4, 8, 3, true},
+    {64, 64, 16, 4, 8, 3},
+    {64, 128, 16, 8, 8, 3},
     {64, 128, 32, 8, 8, 2},
-    {64, 256, 16, 8, 16, 3},
-    {64, 64, 32, 4, 8, 3},
-    {64, 32, 32, 4, 8, 3},
+    {128, 64, 32, 8, 8, 2},
+    {128, 128, 16, 8, 8, 4},
+    {128, 128, 16, 8, 16, 3},
+    {128, 128, 32, 8, 16, 2},
 });
 
 // The driver reports 48 KiB, but every card with these instructions allows this much.
@@ -23,13 +23,25 @@ constexpr Index local_memory_bytes = 96 << 10;
 
 }  // namespace
 
+bool mma_can_serve(const Product& product, const Target& target) {
+  constexpr double error_of_split_products = 1e-6;
+  return target.has_nvidia_mma && product.allowed_error >= 2 * error_of_split_products;
+}
+
+Methods best_methods(const Product& product, const Target& target) {
+  Target exact = target;
+  exact.precision = Precision::float32;
+  return (mma_can_serve(product, target) ? mma_methods : portable_methods)(product, exact);
+}
+
 Methods mma_methods(const Product& product, const Target& target) {
   if (!target.has_nvidia_mma) return {.declined = "needs NVIDIA's matrix units"};
   const bool full = target.precision == Precision::float32;
   return tiled_methods(product, target.device,
                        {.file = "gemm_mma.cl",
                         .defines = {{"FULL_PRECISION", full}},
-                        .multiply_adds_per_cycle = full ? 320.0 : 640.0,
+                        .multiply_adds_per_cycle = full ? 192.0 : 512.0,
+                        .terms_per_rounding = full ? 16 : 1,
                         .local_memory_bytes = local_memory_bytes,
                         .standard_count = 2},
                        tilings);

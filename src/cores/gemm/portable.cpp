@@ -25,9 +25,19 @@ Methods portable_methods(const Product& product, const Target& target) {
   TiledLoop loop{.file = "gemm_tiles.cl",
                  .defines = {},
                  .multiply_adds_per_cycle = 128,
+                 .terms_per_rounding = 1,
                  .local_memory_bytes = device.local_memory_bytes,
-                 .standard_count = target.has_nvidia_mma ? 1U : 3U};
-  if (!device.is_cpu) return tiled_methods(product, device, loop, tilings);
+                 .standard_count = 3};
+  if (!device.is_cpu) {
+    std::array pool = tilings;
+    // Beside matrix units it wins only where the product is thin, and memory sets the pace.
+    if (mma_can_serve(product, target)) {
+      for (Tiling& tiling : pool) tiling.standard = tiling.tile_m == 32 && tiling.tile_n == 128;
+    } else if (target.has_nvidia_mma) {
+      loop.standard_count = 1;
+    }
+    return tiled_methods(product, device, loop, pool);
+  }
 
   Methods methods{cpu_methods(product, device)};
   // A thorough search tries one GPU tiling, in case the driver vectorises across work-items.

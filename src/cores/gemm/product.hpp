@@ -17,7 +17,8 @@ struct Product {
   Index count = 1;
   View a, b, c;
   Epilogue epilogue{};
-  Address a_row_sums{};  // if set, it receives these too: a bias gradient
+  Address a_row_sums{};         // if set, it receives these too: a bias gradient
+  double allowed_error = 1e-5;  // rms, relative to a typical sum, unless the precision is TF32
 
   [[nodiscard]] Index m() const { return c.rows.size(); }
   [[nodiscard]] Index n() const { return c.columns.size(); }
@@ -31,6 +32,7 @@ struct Method {
   std::function<void(Plan&, const Product&)> multiply;
   // It gains from a small `a` that is gathered first, as quads down its columns.
   bool prefers_gathered_a = false;
+  bool is_usual = false;  // a tiling of its own, rather than a variation on one
 };
 
 struct Methods {
@@ -44,6 +46,8 @@ using MethodSource = Methods (*)(const Product&, const Target&);
 Methods portable_methods(const Product& product, const Target& target);
 // NVIDIA's matrix units.
 Methods mma_methods(const Product& product, const Target& target);
+// The faster of those two, of those that keep within Product::allowed_error.
+Methods best_methods(const Product& product, const Target& target);
 Methods clblast_methods(const Product& product, const Target& target);
 
 // An offer with one choice for each method.

@@ -1,6 +1,7 @@
 #include "cores/gemm/split.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace kernpick::detail {
 namespace {
@@ -19,6 +20,13 @@ Destination row_sums_of(const Product& product) {
 }
 
 }  // namespace
+
+// The rms error of a running sum is below 3e-8 * sqrt(roundings / 2); it gets half the variance.
+Index least_parts(const Product& product, Index terms_per_rounding) {
+  const double roundings = std::pow(product.allowed_error / 3e-8, 2);
+  return ceil_div(product.k(),
+                  std::min(static_cast<Index>(roundings), longest_sum) * terms_per_rounding);
+}
 
 void launch_product(Plan& plan, const Product& product, const Cover& cover) {
   plan.require(support_program());  // another batch may be split where this one is not

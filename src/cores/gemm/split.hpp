@@ -5,8 +5,9 @@
 
 namespace kernpick::detail {
 
-// A running float32 sum of this many terms uses a quarter of the accuracy contract.
-inline constexpr Index longest_sum = 32768;
+// The parts that keep the product's sums accurate, for a loop that rounds its running sum once in
+// so many terms.
+Index least_parts(const Product& product, Index terms_per_rounding);
 
 // How a main loop covers a product: one work-group to each tile of each part of the sum.
 struct Cover {

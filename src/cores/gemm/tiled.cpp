@@ -37,11 +37,12 @@ double cycles(const Product& product, const DeviceInfo& device, double peak, con
                     : 0);
 }
 
-Estimate best_split(const Product& product, const DeviceInfo& device, double peak,
+Estimate best_split(const Product& product, const DeviceInfo& device, const TiledLoop& loop,
                     const Tiling& tiling) {
   const Index tiles =
       product.count * ceil_div(product.m(), tiling.tile_m) * ceil_div(product.n(), tiling.tile_n);
-  const Index least = ceil_div(product.k(), longest_sum);
+  const Index least = least_parts(product, loop.terms_per_rounding);
+  const double peak = loop.multiply_adds_per_cycle;
   Estimate best{least, cycles(product, device, peak, tiling, least)};
   for (Index waves = 1; waves <= 24; ++waves) {
     const Index parts = std::clamp(waves * device.compute_units / tiles, least, product.k());
@@ -76,8 +77,7 @@ void multiply(Plan& plan, const Product& product, const TiledLoop& loop, const T
                                  {"ITEM_N", tiling.item_n},
                                  {"STAGES", tiling.stages}});
   defines.insert(defines.end(), loop.defines.begin(), loop.defines.end());
-  const Index parts =
-      best_split(product, plan.device(), loop.multiply_adds_per_cycle, tiling).parts;
+  const Index parts = best_split(product, plan.device(), loop, tiling).parts;
   launch_product(plan, product,
                  {.program = Program{loop.file, defines},
                   .group_size = tiling.threads(),
@@ -85,7 +85,7 @@ void multiply(Plan& plan, const Product& product, const TiledLoop& loop, const T
                   .tile_n = tiling.tile_n,
                   .tile_k = tiling.tile_k,
                   .parts = static_cast<Index>(static_cast<double>(parts) * split_factor),
-                  .least_parts = ceil_div(product.k(), longest_sum),
+                  .least_parts = least_parts(product, loop.terms_per_rounding),
                   .sums_rows_of_a = product.a.is_row_major()});
 }
 
@@ -102,8 +102,7 @@ Methods tiled_methods(const Product& product, const DeviceInfo& device, const Ti
   std::vector<std::pair<double, Tiling>> ranked;
   for (const Tiling& tiling : tilings) {
     if (!fits(tiling, device, loop)) continue;
-    ranked.emplace_back(best_split(product, device, loop.multiply_adds_per_cycle, tiling).cycles,
-                        tiling);
+    ranked.emplace_back(best_split(product, device, loop, tiling).cycles, tiling);
   }
   std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
 
@@ -120,7 +119,7 @@ Methods tiled_methods(const Product& product, const DeviceInfo& device, const Ti
            [loop, tiling, factor = split_factor](Plan& plan, const Product& each) {
              multiply(plan, each, loop, tiling, factor);
            },
-           true});
+           true, split_factor == 1});
     }
   }
   return methods;

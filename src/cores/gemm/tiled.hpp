@@ -20,9 +20,13 @@ struct TiledLoop {
   const char* file;
   std::vector<Define> defines;
   double multiply_adds_per_cycle;  // of a compute unit, at best
+  Index terms_per_rounding;
   Index local_memory_bytes;
   std::size_t standard_count;  // of the standard tilings, how many to list
 };
+
+// Whether the device has matrix units, and they are accurate enough for the product.
+bool mma_can_serve(const Product& product, const Target& target);
 
 // The tilings that fit the device, in the order of a cost model.
 Methods tiled_methods(const Product& product, const DeviceInfo& device, const TiledLoop& loop,

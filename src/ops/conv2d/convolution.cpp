@@ -122,12 +122,8 @@ void add_gradient(Plan& plan, const Convolution& layer, Operands operands, const
   const Address grad_bias = layer.transposed ? std::exchange(operands.bias, {}) : Address{};
   add_steps(plan, pass_of(layer, operands, request));
   if (grad_bias) {
-    const Index pixels = area(output.size);
-    sum_rows(plan,
-             {operands.output,
-              {Level{output.channels, pixels}},
-              {batch_level(request.batch, output.elements()), Level{pixels, 1}}},
-             Destination::vector(grad_bias, output.channels, request.accumulate));
+    sum_channels(plan, operands.output, request.batch, output.channels, area(output.size),
+                 grad_bias, request.accumulate);
   }
 }
 

@@ -1,0 +1,22 @@
+// The direct family, for layers whose channels are too few for a matrix tile: first layers, small
+// groups and depthwise filters. It has one form for GPUs and one for CPUs.
+#pragma once
+
+#include <functional>
+
+#include "ops/conv2d/pass.hpp"
+
+namespace kernpick::detail {
+
+Offer<Pass> offer_strips(const Pass& pass, const DeviceInfo& device);
+Offer<Pass> offer_flat(const Pass& pass, const DeviceInfo& device);
+
+// How many partial weight gradients the scratch memory can hold.
+Index room_for_parts(const Plan& plan, const Pass& pass);
+
+// Has `launch` write `parts` gradients of the weights and the bias, one after another, and adds
+// them up. A single part goes straight to the result.
+void in_parts(Plan& plan, const Pass& pass, Index parts,
+              const std::function<void(Address weights, Address bias, bool accumulate)>& launch);
+
+}  // namespace kernpick::detail

@@ -1,0 +1,202 @@
+// Direct convolution on a CPU, for layers whose channels are too few for the matrix core.
+#include <algorithm>
+
+#include "cores/map.hpp"
+#include "cores/reduce.hpp"
+#include "ops/conv2d/direct.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+// conv_flat.cl's arrays, in floats or entries.
+constexpr Index room = Index{128} << 10;
+constexpr Index most_taps = 256;
+constexpr Index most_phases = 16;
+constexpr Index most_weights = Index{32} << 10;
+
+// These mirror conv_band.cl and conv_flat.cl.
+struct Side {
+  std::int32_t channels, height, width;
+  std::int32_t top, left, stride_y, stride_x;
+  std::int32_t rows, plane;
+};
+
+struct Flat {
+  Side source, result;
+  std::int32_t backward, filter_height, filter_width, dilation_y, dilation_x;
+  std::int32_t pitch, band_rows, bands, groups, units, units_per_item;
+  Epilogue::Packed epilogue;
+};
+
+struct Tile {
+  Index results, vectors, width;
+  Index band_floats;  // the planes of a band should fit in this many, to stay in a cache
+};
+
+// One axis of the planes: the positions that are computed, and those beyond that taps reach.
+struct Line {
+  Index first, count, reach;
+
+  Line(const Extent& axis, bool backward)
+      : first(backward ? axis.padding / axis.stride : 0),
+        count(backward ? ceil_div(axis.padding + axis.image, axis.stride) - first : axis.features),
+        reach((axis.filter - 1) * axis.dilation / axis.stride) {}
+};
+
+class Bands {
+ public:
+  Bands(const Pass& pass, const Tile& tile)
+      : pass_(pass),
+        tile_(tile),
+        backward_(pass.direction == Direction::backward),
+        down_(pass.geometry.y, backward_),
+        across_(pass.geometry.x, backward_) {}
+
+  // The stack that a band of so many rows takes.
+  [[nodiscard]] Index floats(Index rows) const {
+    const auto& [groups, channels, filters, y, x] = pass_.geometry;
+    const Index phases = y.stride * x.stride;
+    const Index results = pass_.direction == Direction::backprop_weights ? filters : tile_.results;
+    return volume({backward_ ? filters : channels * phases, plane(rows + down_.reach)}) +
+           volume({backward_ ? results * phases : results, plane(rows)});
+  }
+
+  // With `units` counting the bands of the batch, for one group.
+  [[nodiscard]] Flat job() const {
+    const auto& [groups, channels, filters, y, x] = pass_.geometry;
+    const Index bands = ceil_div(down_.count, most_rows());
+    const Index rows = ceil_div(down_.count, bands);
+    const Index image_rows = backward_ ? rows : rows + down_.reach;
+    const Index feature_rows = backward_ ? rows + down_.reach : rows;
+    const Side image{int32(channels),
+                     int32(y.image),
+                     int32(x.image),
+                     int32(down_.first * y.stride - y.padding),
+                     int32(across_.first * x.stride - x.padding),
+                     int32(y.stride),
+                     int32(x.stride),
+                     int32(image_rows),
+                     int32(plane(image_rows))};
+    const Side features{int32(filters),
+                        int32(y.features),
+                        int32(x.features),
+                        int32(backward_ ? down_.first - down_.reach : 0),
+                        int32(backward_ ? across_.first - across_.reach : 0),
+                        1,
+                        1,
+                        int32(feature_rows),
+                        int32(plane(feature_rows))};
+    return {backward_ ? features : image,
+            backward_ ? image : features,
+            int32(backward_),
+            int32(y.filter),
+            int32(x.filter),
+            int32(y.dilation),
+            int32(x.dilation),
+            int32(pitch()),
+            int32(rows),
+            int32(bands),
+            int32(groups),
+            int32(pass_.batch * bands),
+            0,
+            pass_.epilogue(0).packed()};
+  }
+
+ private:
+  [[nodiscard]] Index pitch() const { return across_.count + across_.reach; }
+
+  // The last tile may run past the last row. An odd number of cache lines keeps the channels
+  // out of each other's cache sets.
+  [[nodiscard]] Index plane(Index rows) const {
+    return round_up(volume({rows, pitch()}) + across_.reach + tile_.vectors * tile_.width, 32) + 16;
+  }
+
+  // As many as fit the cache, but enough that most of the rows copied are not just the margin.
+  [[nodiscard]] Index most_rows() const {
+    Index rows = 1;
+    while (rows < down_.count &&
+           floats(rows + 1) <= (rows < 2 * down_.reach ? room : tile_.band_floats)) {
+      ++rows;
+    }
+    return rows;
+  }
+
+  const Pass& pass_;
+  Tile tile_;
+  bool backward_;
+  Line down_, across_;
+};
+
+Program program_for(const Tile& tile) {
+  return Program{"conv_flat.cl",
+                 {{"WIDTH", tile.width},
+                  {"RESULTS", tile.results},
+                  {"VECTORS", tile.vectors},
+                  {"ROOM", room},
+                  {"MOST_TAPS", most_taps},
+                  {"MOST_PHASES", most_phases},
+                  {"MOST_WEIGHTS", most_weights}}};
+}
+
+// Waking another core costs more than a small problem does.
+Index items_wanted(const Plan& plan, const Pass& pass) {
+  return static_cast<Index>(std::clamp(pass.multiply_adds() / 2e5, 1.0,
+                                       static_cast<double>(4 * plan.device().compute_units)));
+}
+
+void convolve(Plan& plan, const Pass& pass, const Tile& tile) {
+  const bool backward = pass.direction == Direction::backward;
+  Flat job = Bands{pass, tile}.job();
+  job.units *= job.groups;
+  job.units_per_item = int32(ceil_div(job.units, items_wanted(plan, pass)));
+  plan.launch(program_for(tile), "convolve", {ceil_div(job.units, job.units_per_item), 1}, job,
+              backward ? pass.features : pass.image, pass.weights, pass.bias,
+              backward ? pass.image : pass.features);
+}
+
+void correlate(Plan& plan, const Pass& pass, const Tile& tile) {
+  Flat job = Bands{pass, tile}.job();
+  const Index wanted =
+      std::min(ceil_div(items_wanted(plan, pass), job.groups), room_for_parts(plan, pass));
+  job.units_per_item =
+      int32(std::min(ceil_div(job.units, std::max<Index>(wanted, 1)), longest_sum));
+  const Index parts = ceil_div(job.units, job.units_per_item);
+  in_parts(plan, pass, parts, [&](Address weights, Address bias, bool accumulate) {
+    job.epilogue.accumulate = int32(accumulate);
+    plan.launch(program_for(tile), "correlate", {parts * job.groups, 1}, job, pass.image,
+                pass.features, weights, bias);
+  });
+}
+
+}  // namespace
+
+Offer<Pass> offer_flat(const Pass& pass, const DeviceInfo& device) {
+  const auto& [groups, channels, filters, y, x] = pass.geometry;
+  const bool weights = pass.direction == Direction::backprop_weights;
+  const Index taps = pass.geometry.taps();
+  if (taps > most_taps || y.stride * x.stride > most_phases ||
+      (weights ? filters * (channels * taps + 1) : std::max(channels, filters) * taps) >
+          most_weights) {
+    return {.declined = "the filters or the stride are too large"};
+  }
+
+  const Index width = map_widths(device)[0];
+  const Index accumulators = width == 16 ? 24 : 12;
+  const Index all_results = pass.direction == Direction::backward ? channels : filters;
+  const Index results = ceil_div(all_results, ceil_div(all_results, accumulators / 3));
+  const bool promising = std::min(channels, filters) <= 32;
+  Offer<Pass> offer{.declined = "the rows are too long for its buffer"};
+  for (const Index band_floats : {room / 4, room / 16, room}) {
+    const Tile tile{results, std::min<Index>(accumulators / results, 9), width, band_floats};
+    if (Bands{pass, tile}.floats(1) > room) continue;
+    offer.choices.push_back({fmt::format("cpu-{}x{}-{}k", tile.results, tile.vectors * width,
+                                         band_floats * element_bytes >> 10),
+                             promising && offer.choices.size() < 2,
+                             [tile, weights](Plan& plan, const Pass& each) {
+                               (weights ? correlate : convolve)(plan, each, tile);
+                             }});
+  }
+  return offer;
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,177 @@
+// Direct convolution on a GPU: a vertical strip of pixels to a work-item.
+#include <algorithm>
+
+#include "cores/reduce.hpp"
+#include "ops/conv2d/direct.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+// These mirror conv_direct.cl and conv_direct_weights.cl.
+struct Direct {
+  std::int32_t items, sources, results;
+  std::int32_t source_height, source_width, result_height;
+  std::int32_t pad_y, pad_x;
+  Divisor result_width, strips, blocks, groups;
+  Epilogue::Packed epilogue;
+};
+
+struct Gradient {
+  std::int32_t strips_in_all, strips_per_part, filters;
+  std::int32_t height, width, out_height;
+  std::int32_t pad_y, pad_x, accumulate;
+  Divisor out_width, strips, channels, blocks, groups;
+};
+
+// One work-item's share.
+struct Strip {
+  Index pixels, results;
+};
+
+Index group_size(const DeviceInfo& device) { return std::min<Index>(128, small_group(device)); }
+
+Program program_for(const char* file, const Pass& pass, const DeviceInfo& device, Strip strip) {
+  const auto& [groups, channels, filters, y, x] = pass.geometry;
+  const bool is_short = pass.geometry.taps() * strip.results <= 49;
+  return Program{file,
+                 {{"BACKWARD", pass.direction == Direction::backward},
+                  {"FILTER_H", y.filter},
+                  {"FILTER_W", x.filter},
+                  {"STRIDE_Y", y.stride},
+                  {"STRIDE_X", x.stride},
+                  {"DILATION_Y", y.dilation},
+                  {"DILATION_X", x.dilation},
+                  {"ONE_SOURCE", (pass.direction == Direction::backward ? filters : channels) == 1},
+                  {"STRIP", strip.pixels},
+                  {"RESULTS", strip.results},
+                  {"COLUMN_UNROLL", is_short ? x.filter : 1},
+                  {"THREADS", group_size(device)}}};
+}
+
+void convolve(Plan& plan, const Pass& pass, Strip strip) {
+  const auto& [groups, channels, filters, y, x] = pass.geometry;
+  const bool backward = pass.direction == Direction::backward;
+  const Size2d source = backward ? pass.geometry.features() : pass.geometry.image();
+  const Size2d result = backward ? pass.geometry.image() : pass.geometry.features();
+  const Index results = backward ? channels : filters;
+  const Index strips =
+      ceil_div(result.height + (backward ? y.padding % y.stride : 0), strip.pixels);
+  const Index blocks = ceil_div(results, strip.results);
+  const Index items = pass.batch * groups * blocks * strips * result.width;
+  const Direct job{int32(items),
+                   int32(backward ? filters : channels),
+                   int32(results),
+                   int32(source.height),
+                   int32(source.width),
+                   int32(result.height),
+                   int32(y.padding),
+                   int32(x.padding),
+                   Divisor{result.width},
+                   Divisor{strips},
+                   Divisor{blocks},
+                   Divisor{groups},
+                   pass.epilogue(results).packed()};
+  plan.launch(program_for("conv_direct.cl", pass, plan.device(), strip), "convolve",
+              Grid::covering(items, group_size(plan.device())), job,
+              backward ? pass.features : pass.image, pass.weights, pass.bias,
+              backward ? pass.image : pass.features);
+}
+
+void correlate(Plan& plan, const Pass& pass, Strip strip) {
+  const auto& [groups, channels, filters, y, x] = pass.geometry;
+  const Index threads = group_size(plan.device());
+  const Index strips = ceil_div(y.features, strip.pixels);
+  const Index strips_in_all = pass.batch * strips * x.features;
+  const Index blocks = ceil_div(filters, strip.results);
+  const Index groups_per_part = groups * blocks * channels;
+  // Enough groups to fill the device, each with enough strips to be worth its final adding up.
+  const Index wanted = std::min({plan.device().compute_units * 24 / groups_per_part,
+                                 strips_in_all / (4 * threads), room_for_parts(plan, pass)});
+  const Index for_accuracy = ceil_div(strips_in_all * strip.pixels, threads * longest_sum);
+  const Index per_part = round_up(ceil_div(strips_in_all, std::max(wanted, for_accuracy)), threads);
+  const Index parts = ceil_div(strips_in_all, per_part);
+  Gradient job{int32(strips_in_all), int32(per_part),  int32(filters),
+               int32(y.image),       int32(x.image),   int32(y.features),
+               int32(y.padding),     int32(x.padding), 0,
+               Divisor{x.features},  Divisor{strips},  Divisor{channels},
+               Divisor{blocks},      Divisor{groups}};
+  in_parts(plan, pass, parts, [&](Address weights, Address bias, bool accumulate) {
+    job.accumulate = int32(accumulate);
+    plan.launch(program_for("conv_direct_weights.cl", pass, plan.device(), strip), "correlate",
+                {parts * groups_per_part, threads}, job, pass.image, pass.features, weights, bias);
+  });
+}
+
+std::string obstacle(const Pass& pass, const DeviceInfo& device) {
+  const auto& [groups, channels, filters, y, x] = pass.geometry;
+  if ((y.filter - 1) * y.dilation > 16 || x.filter > 16 || y.stride > 4 || x.stride > 4) {
+    return "the filter or the stride is too large for its registers";
+  }
+  if (pass.direction == Direction::backward && x.stride > 1 && x.dilation > 1) {
+    return "takes no dilation together with a stride";
+  }
+  if (pass.direction == Direction::backprop_weights && pass.geometry.taps() > 64) {
+    return "the filter is too large for its registers";
+  }
+  if (std::max(channels, filters) * pass.geometry.taps() > longest_sum)
+    return "its sums would be too long";
+  return group_size(device) < 16 ? "the device's work-groups are too small" : "";
+}
+
+// Where a matrix tile would be mostly padding, or three launches would cost more than the work.
+bool is_promising(const Pass& pass) {
+  const Geometry& geometry = pass.geometry;
+  const Index results =
+      pass.direction == Direction::backward ? geometry.channels : geometry.filters;
+  return results <= 16 || pass.multiply_adds() < 2e6;
+}
+
+// Each strip is a build of its own, so a standard search gets one guess.
+Strip best_guess(const Pass& pass, const DeviceInfo& device) {
+  const Geometry& geometry = pass.geometry;
+  const bool backward = pass.direction == Direction::backward;
+  const bool weights = pass.direction == Direction::backprop_weights;
+  const Index all_results = backward ? geometry.channels : geometry.filters;
+  const Size2d size = backward ? geometry.image() : geometry.features();
+  const auto results_up_to = [&](Index most) {
+    return ceil_div(all_results, ceil_div(all_results, most));
+  };
+  const Index results = results_up_to(weights ? std::clamp<Index>(100 / geometry.taps(), 1, 4) : 8);
+
+  const Index outputs = pass.batch * geometry.groups * all_results * area(size);
+  if (outputs < device.compute_units * 16384) return {4, std::min(results, results_up_to(4))};
+  // A long strip spreads the loads of a large filter over more pixels.
+  if (!weights && results <= 4 && geometry.y.filter * (backward ? geometry.y.stride : 1) > 5) {
+    return {16, results};
+  }
+  const bool sevens_fit_better = round_up(size.height, 7) < round_up(size.height, 8);
+  return {sevens_fit_better ? 7 : 8, results};
+}
+
+}  // namespace
+
+Offer<Pass> offer_strips(const Pass& pass, const DeviceInfo& device) {
+  Offer<Pass> offer{.declined = obstacle(pass, device)};
+  if (!offer.declined.empty()) return offer;
+
+  const bool weights = pass.direction == Direction::backprop_weights;
+  const Index multiple = pass.direction == Direction::backward ? pass.geometry.y.stride : 1;
+  const Strip guess = best_guess(pass, device);
+  for (const Index results : {guess.results, guess.results / 2}) {
+    for (const Index pixels : {guess.pixels, Index{4}, Index{7}, Index{8}, Index{16}}) {
+      const Strip strip{round_up(pixels, multiple), results};
+      const std::string name = fmt::format("{}x{}", strip.pixels, strip.results);
+      if (results == 0 || strip.pixels * results > 80 ||
+          std::ranges::count(offer.choices, name, &Choice<Pass>::parameters) > 0) {
+        continue;
+      }
+      offer.choices.push_back({name, offer.choices.empty() && is_promising(pass),
+                               [strip, weights](Plan& plan, const Pass& each) {
+                                 (weights ? correlate : convolve)(plan, each, strip);
+                               }});
+    }
+  }
+  return offer;
+}
+
+}  // namespace kernpick::detail

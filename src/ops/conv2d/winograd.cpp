@@ -1,0 +1,246 @@
+// Winograd convolution for 3x3 and 5x5 filters at stride 1: both operands are transformed to
+// points, the matrix core multiplies them point by point, and the products are transformed back.
+#include <algorithm>
+#include <cmath>
+
+#include "cores/gemm/product.hpp"
+#include "ops/conv2d/pass.hpp"
+#include "ops/conv2d/toom_cook.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+// These mirror winograd.cl.
+struct Tiles {
+  std::int32_t elements, channels, height, width, top, left;
+  std::int32_t tiles, per_point, per_channel, per_tile, items;
+  Divisor fastest, tiles_x, tiles_y, dilation_x, dilation_y;
+};
+
+struct Filters {
+  std::int32_t rows, columns, per_row, per_column;
+  std::int32_t pitch, per_point, flipped, accumulate;
+  Divisor items_per_row;
+};
+
+std::string literals(const ToomCook::Matrix& matrix) {
+  std::string text;
+  for (const auto& row : matrix) {
+    for (const double value : row) text += fmt::format("{:.9e}f, ", value);
+  }
+  return text;
+}
+
+// The rms error that the matrix core may have, relative to a typical sum, for the largest error of
+// a big tensor (6 sigma) to meet the accuracy contract.
+double allowed_error(const Pass& pass, Index out_side) {
+  const ToomCook matrices{out_side, pass.geometry.y.filter};
+  return 1e-4 / 6 / matrices.error_gain(pass.direction == Direction::backprop_weights);
+}
+
+// One pass at one tile size. Backward is forward with flipped filters and the sides exchanged.
+class Winograd {
+ public:
+  Winograd(const Pass& pass, Index out_side, const DeviceInfo& device)
+      : pass_(pass),
+        geometry_(pass.geometry),
+        backward_(pass.direction == Direction::backward),
+        weights_(pass.direction == Direction::backprop_weights),
+        out_side_(out_side),
+        lanes_(device.is_cpu ? 8 : 1),
+        group_size_(std::min<Index>(device.is_cpu ? 16 : 128, small_group(device))),
+        source_(backward_ ? features() : image()),
+        result_(backward_ ? image() : features()),
+        grid_(tiles_along(result_.size.height, geometry_.y),
+              tiles_along(result_.size.width, geometry_.x)) {}
+
+  [[nodiscard]] Index points() const { return side() * side(); }
+  [[nodiscard]] Index tiles() const { return volume({pass_.batch, area(grid_)}); }
+
+  [[nodiscard]] Product product(Address source, Address filters, Address result) const {
+    const View sources = tile_points(source, source_.channels);
+    const View results = tile_points(result, result_.channels);
+    Product product =
+        weights_
+            ? Product{points(), results, sources.transposed(), filter_points(filters)}
+            : Product{points(), filter_points(filters, lanes_ == 1).transposed(), sources, results};
+    product.allowed_error = allowed_error(pass_, out_side_);
+    return product;
+  }
+
+  void add_steps(Plan& plan, const Method& method) const {
+    const Program transforms = program();
+    const auto allocate = [&](const View& view) {
+      return plan.allocate(volume({points(), view.stride}));
+    };
+    const Address source = allocate(tile_points({}, source_.channels));
+    const Address result = allocate(tile_points({}, result_.channels));
+    const Address filters = allocate(filter_points({}));
+    const Tiles sources = packed(source_, {-padding(geometry_.y), -padding(geometry_.x)});
+    const Tiles results = packed(result_, {0});
+    const Filters taps = packed_filters();
+    const auto grid = [&](Index items) { return Grid::covering(items, group_size_); };
+    const Grid tap_grid = grid(taps.rows * taps.pitch / lanes_);
+
+    plan.launch(transforms, "pixels_to_points", grid(sources.items), sources, source_.base, source);
+    if (weights_) {
+      plan.launch(transforms, "features_to_points", grid(results.items), results, result_.base,
+                  result);
+      method.multiply(plan, product(source, filters, result));
+      plan.launch(transforms, "points_to_taps", tap_grid, taps, filters, pass_.weights);
+      if (pass_.bias)
+        sum_channels(plan, pass_.features, pass_.batch, geometry_.filters,
+                     area(geometry_.features()), pass_.bias, pass_.accumulate);
+    } else {
+      plan.launch(transforms, "taps_to_points", tap_grid, taps, pass_.weights, filters);
+      method.multiply(plan, product(source, filters, result));
+      plan.launch(transforms, "points_to_features", grid(results.items), results,
+                  pass_.epilogue(0).packed(), result, pass_.bias, result_.base);
+    }
+  }
+
+ private:
+  struct Planes {
+    Address base;
+    Index channels;
+    Size2d size;
+  };
+
+  [[nodiscard]] Planes image() const {
+    return {pass_.image, geometry_.channels, geometry_.image()};
+  }
+  [[nodiscard]] Planes features() const {
+    return {pass_.features, geometry_.filters, geometry_.features()};
+  }
+  [[nodiscard]] Index side() const { return out_side_ + geometry_.y.filter - 1; }
+
+  [[nodiscard]] Index tiles_along(Index size, const Extent& axis) const {
+    return ceil_div(size, out_side_ * axis.dilation) * axis.dilation;
+  }
+  [[nodiscard]] Index padding(const Extent& axis) const {
+    return backward_ ? (axis.filter - 1) * axis.dilation - axis.padding : axis.padding;
+  }
+
+  // Whole quads on a GPU, whole vectors on a CPU.
+  [[nodiscard]] Index pitch(Index size) const { return round_up(size, std::max<Index>(lanes_, 4)); }
+  // An odd number of cache lines, so that a tile's points do not share a cache set.
+  [[nodiscard]] static Index spaced(Index floats) { return round_up(floats, 64) + 32; }
+
+  // For each point, channels by tiles. A GPU's rows end in tiles of zeros.
+  [[nodiscard]] View tile_points(Address base, Index channels) const {
+    if (lanes_ == 1) {
+      return {base,
+              {Level{channels, pitch(tiles())}},
+              {Level{pitch(tiles()), 1}},
+              spaced(volume({channels, pitch(tiles())}))};
+    }
+    return {base,
+            {Level{channels, 1}},
+            {batch_level(tiles(), pitch(channels))},
+            spaced(volume({tiles(), pitch(channels)}))};
+  }
+
+  // For each point, sources by results; the reverse for their gradient.
+  [[nodiscard]] View filter_points(Address base, bool whole_rows = false) const {
+    const Index rows = weights_ ? result_.channels : source_.channels;
+    const Index columns = weights_ ? source_.channels : result_.channels;
+    View view = View::dense(base, rows, whole_rows ? pitch(columns) : columns, pitch(columns));
+    view.stride = spaced(view.stride);
+    return view;
+  }
+
+  [[nodiscard]] Tiles packed(const Planes& planes, Size2d origin) const {
+    const View view = tile_points({}, planes.channels);
+    const Index blocks = ceil_div(planes.channels, lanes_);
+    return {int32(pass_.batch * planes.channels * area(planes.size)),
+            int32(planes.channels),
+            int32(planes.size.height),
+            int32(planes.size.width),
+            int32(origin.height),
+            int32(origin.width),
+            int32(tiles()),
+            int32(view.stride),
+            int32(view.rows.inner().stride),
+            int32(view.columns.inner().stride),
+            int32(blocks * view.columns.size()),
+            Divisor{lanes_ == 1 ? view.columns.size() : blocks},
+            Divisor{grid_.width},
+            Divisor{grid_.height},
+            Divisor{geometry_.x.dilation},
+            Divisor{geometry_.y.dilation}};
+  }
+
+  [[nodiscard]] Filters packed_filters() const {
+    const View view = filter_points({});
+    const Index per_channel = geometry_.taps();
+    const Index per_filter = geometry_.channels * per_channel;
+    const bool forward = pass_.direction == Direction::forward;
+    const Index columns = view.columns.size();
+    return {int32(view.rows.size()),
+            int32(columns),
+            int32(forward ? per_channel : per_filter),
+            int32(forward ? per_filter : per_channel),
+            int32(pitch(columns)),
+            int32(view.stride),
+            int32(backward_),
+            int32(pass_.accumulate),
+            Divisor{pitch(columns) / lanes_}};
+  }
+
+  [[nodiscard]] Program program() const {
+    const ToomCook matrices{out_side_, geometry_.y.filter};
+    return Program{"winograd.cl",
+                   {{"FILTER_SIDE", geometry_.y.filter},
+                    {"OUT_SIDE", out_side_},
+                    {"LANES", lanes_},
+                    {"PIXEL_MATRIX", literals(matrices.of_pixels)},
+                    {"TAP_MATRIX", literals(matrices.of_taps)},
+                    {"FEATURE_MATRIX", literals(matrices.of_features)}}};
+  }
+
+  const Pass& pass_;
+  const Geometry& geometry_;
+  bool backward_, weights_;
+  Index out_side_, lanes_, group_size_;
+  Planes source_, result_;
+  Size2d grid_;
+};
+
+}  // namespace
+
+Offer<Pass> offer_winograd(const Pass& pass, const Target& target) {
+  const auto& [groups, channels, filters, y, x] = pass.geometry;
+  if (y.filter != x.filter || (y.filter != 3 && y.filter != 5) || y.stride != 1 || x.stride != 1) {
+    return {.declined = "takes 3x3 and 5x5 filters at stride 1"};
+  }
+  if (groups > 1) return {.declined = "takes no groups"};
+
+  std::vector<Index> out_sides =
+      y.filter == 3 ? std::vector<Index>{4, 3, 2} : std::vector<Index>{4, 2};
+  std::ranges::stable_sort(out_sides, {}, [&](Index out_side) {
+    const Winograd winograd{pass, out_side, target.device};
+    return volume({winograd.points(), winograd.tiles()});
+  });
+
+  Offer<Pass> offer;
+  for (const Index out_side : out_sides) {
+    const Winograd tuned{pass, out_side, target.device};
+    // Otherwise the transforms cost more than the products that they save.
+    const bool promising =
+        out_side == out_sides[0] && std::min(channels, filters) >= 32 && tuned.tiles() >= 32;
+    const Methods methods = best_methods(tuned.product({}, {}, {}), target);
+    std::size_t listed = 0;
+    for (const Method& method : methods.list) {
+      if (!method.standard && (out_side != out_sides[0] || !method.is_usual)) continue;
+      offer.choices.push_back({fmt::format("f{}-{}", out_side, method.name),
+                               promising && method.standard && listed++ < 2,
+                               [out_side, method](Plan& plan, const Pass& each) {
+                                 Winograd{each, out_side, plan.device()}.add_steps(plan, method);
+                               }});
+    }
+  }
+  if (offer.choices.empty()) offer.declined = "the matrix core has no tile for this device";
+  return offer;
+}
+
+}  // namespace kernpick::detail
