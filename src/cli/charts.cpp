@@ -114,8 +114,8 @@ std::string point(std::size_t number, const Report& report, const Axis& x, const
 
 std::string bar_chart(const Report& report) {
   constexpr double row_height = 22;
-  constexpr double bar_start = 220;
-  constexpr double longest_bar = 400;
+  constexpr double bar_start = 280;
+  constexpr double longest_bar = 340;
 
   std::vector<CandidateReport> timed = report.candidates;
   std::erase_if(timed, [](const CandidateReport& candidate) {

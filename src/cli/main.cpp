@@ -59,7 +59,7 @@ void add_choice(CLI::App& app, const std::string& flag, Enum& choice,
                 const std::map<std::string, Enum>& names, const std::string& help) {
   const auto store = [names, &choice](const std::string& name) { choice = names.at(name); };
   app.add_option_function<std::string>(flag, store, help)
-      ->type_name("")
+      ->type_name("NAME")
       ->check(CLI::IsMember(names));
 }
 

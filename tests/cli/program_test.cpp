@@ -130,6 +130,15 @@ TEST_F(Program, OptionsReachTheSearch) {
   EXPECT_EQ(basis("--zero-time off"), "fastest");
 }
 
+TEST_F(Program, AProblemThatFailsDoesNotLoseTheOthers) {
+  const std::string options = "--search none --disable map,reference";
+  const Json results =
+      json("tune " + options + tiny + "forward matmul batch=1 m=2 n=3 k=4", 1).at("results");
+  EXPECT_THAT(results.at(0).at("error").get<std::string>(), HasSubstr("switched off"));
+  EXPECT_TRUE(results.at(1).at("error").is_null());
+  EXPECT_TRUE(results.at(1).at("selected").is_string());
+}
+
 TEST_F(Program, BenchTimesCandidatesAndWritesAPage) {
   const Json result = json("bench --html page.html" + tiny).at("results").at(0);
   EXPECT_GT(result.at("seconds"), 0);

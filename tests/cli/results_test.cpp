@@ -82,7 +82,7 @@ TEST(Page, NamesTheDeviceAndWhyCandidatesWereNotUsed) {
 
 TEST(Page, BarsAreInOrderAndAsLongAsTheirSpeed) {
   EXPECT_THAT(bar_chart(sample_report()),
-              ContainsRegex("quick.*'pick'.*width='400.0'.*slow.*'bar'.*width='100.0'"));
+              ContainsRegex("quick.*'pick'.*width='340.0'.*slow.*'bar'.*width='85.0'"));
 }
 
 TEST(Page, APickAtBothLimitsLiesOnTheRidge) {
