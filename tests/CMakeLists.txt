@@ -1,3 +1,8 @@
+add_subdirectory(support)
+add_subdirectory(api)
+add_subdirectory(cache)
+add_subdirectory(kernels)
+add_subdirectory(search)
 add_subdirectory(cli)
 if(KERNPICK_BUILD_EXAMPLES)
   add_subdirectory(examples)

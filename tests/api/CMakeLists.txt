@@ -1,0 +1,2 @@
+kernpick_add_library_test(
+  api_tests SOURCES bad_calls_test.cpp context_test.cpp descriptors_test.cpp problem_test.cpp)

@@ -1,0 +1,112 @@
+#include "runtime/opencl.hpp"
+#include "support/clock.hpp"
+#include "support/exact.hpp"
+
+namespace kernpick::test {
+namespace {
+
+using Layer = Forward<Dense>;
+constexpr Dense dense{.batch = 4, .inputs = 8, .outputs = 6, .bias = true};
+
+// After each test, nothing has been searched for or written, and the layer still works.
+class BadCall : public testing::Test {
+ protected:
+  void TearDown() override {
+    EXPECT_EQ(context.statistics().programs_compiled, 0);
+    EXPECT_THAT(y.read(), testing::Each(7));
+    EXPECT_TRUE(solves(context, layer, example_of<Layer>(dense)));
+  }
+
+  std::function<void()> call(const Layer::Args& args) {
+    return [this, args] { layer.run(args); };
+  }
+
+  Context context{quick({.search = Search::none})};
+  Auto<Layer> layer{context, dense};
+  Buffer x{context, dense.input_bytes()}, w{context, dense.weights_bytes()},
+      b{context, dense.bias_bytes()};
+  Buffer y{context, std::vector<float>(24, 7)};
+};
+
+TEST_F(BadCall, NullOrTooSmallBuffers) {
+  EXPECT_THAT(call({x, {}, b, y}), IsRefused("forward dense batch=4 inputs=8 outputs=6 bias=true: "
+                                             ".weights is null, and 192 bytes are needed"));
+  EXPECT_THAT(call({x, w, {}, y}), IsRefused(".bias is null"));
+  EXPECT_THAT(call({b, w, b, y}),
+              IsRefused(".input is too small: its buffer has 24 bytes, and 128 are needed"));
+  EXPECT_THAT(call({x, w, b, y, 5}), IsRefused(".input is too small"));
+}
+
+TEST_F(BadCall, BadOffsets) {
+  EXPECT_THAT(call({x, w, b, {y, 4}}), IsRefused(".output is too small"));
+  EXPECT_THAT(call({x, w, b, {y, SIZE_MAX - 3}}), IsRefused(".output is too small"));
+  EXPECT_THAT(call({x, w, {w, 2}, y}), IsRefused(".bias has offset 2, and a multiple of 4"));
+}
+
+TEST_F(BadCall, BadBatches) {
+  EXPECT_THAT(call({x, w, b, y, 0}), IsRefused("batch is 0"));
+  EXPECT_THAT(call({x, w, b, y, -1}), IsRefused("batch is -1"));
+  EXPECT_THAT(call({x, w, b, y, 1 << 28}), IsRefused("input is too large"));
+  EXPECT_THAT(call({x, w, b, y, INT64_MAX}), IsRefused("less than 2^31"));
+}
+
+TEST_F(BadCall, BuffersOfTheWrongKind) {
+  const Buffer foreign{Context{quick()}, dense.input_bytes()};
+  EXPECT_THAT(call({foreign, w, b, y}), IsRefused(".input is a buffer of another context"));
+  const auto read_only = detail::create("allocating", clCreateBuffer, context.context(),
+                                        CL_MEM_READ_ONLY, y.bytes(), nullptr);
+  EXPECT_THAT(call({x, w, b, read_only.get()}), IsRefused(".output is a read-only buffer"));
+}
+
+TEST_F(BadCall, OverlappingTensors) {
+  const Buffer both{context, 1024};
+  EXPECT_THAT(call({x, w, b, x}), IsRefused(".output overlaps .input"));
+  EXPECT_THAT(call({both, w, b, {both, x.bytes() - 4}}), IsRefused(".output overlaps .input"));
+  const cl_buffer_region region{0, 512};
+  const auto part = detail::create("slicing", clCreateSubBuffer, both.mem(), CL_MEM_READ_WRITE,
+                                   CL_BUFFER_CREATE_TYPE_REGION, &region);
+  EXPECT_THAT(call({x, both, b, part.get()}), IsRefused(".output overlaps .weights"));
+
+  Auto<Forward<Activate>> relu{context, {1, 16, Activation::relu}};
+  EXPECT_THAT(([&] { relu.run({both, {both, 4}}); }), IsRefused("apart or exactly the same"));
+}
+
+TEST_F(BadCall, ArgumentsThatContradictTheDescriptor) {
+  Auto<Layer> without_bias{context, {4, 8, 6}};
+  EXPECT_THAT(([&] { without_bias.run({x, w, b, y}); }), IsRefused(".bias is given"));
+  Auto<Backward<Dense>> fused{context, {4, 8, 6, true, Activation::relu}};
+  EXPECT_THAT(([&] { fused.run({y, w, x}); }), IsRefused(".output is null"));
+}
+
+TEST_F(BadCall, AnUnknownCandidate) {
+  EXPECT_THAT([&] { Fixed<Layer>(context, dense, "magic"); },
+              IsRefused("there is no candidate \"magic\"; the list has"));
+}
+
+TEST_F(BadCall, BadAdditions) {
+  const auto adding = [&](const std::string& name) {
+    return [&, name] { layer.add(name, std::make_unique<Custom<Layer>>([](const auto&) {})); };
+  };
+  adding("mine")();
+  for (const char* name : {"", "mine", "reference"}) {
+    EXPECT_THAT(adding(name), IsRefused("needs a name that no other candidate has"));
+  }
+  EXPECT_THAT([&] { layer.add("null", nullptr); }, IsRefused("a null candidate"));
+}
+
+TEST(Call, AddComesBeforeTheFirstRun) {
+  Auto<Layer> layer{Context{quick({.search = Search::none})}, dense};
+  layer.prepare();
+  EXPECT_THAT([&] { layer.add("late", std::make_unique<Custom<Layer>>([](const auto&) {})); },
+              IsRefused("call it before the first run"));
+}
+
+TEST(Call, TensorsMayLieSideBySideInOneBuffer) {
+  const Context context{quick({.search = Search::none})};
+  const Buffer all{context, std::vector<float>{2, 3, 4, 5, 10, 0, -1}};
+  Auto<Layer>{context, {1, 2, 1, true}}.run({all, {all, 8}, {all, 16}, {all, 20}});
+  EXPECT_THAT(all.read(), testing::ElementsAre(2, 3, 4, 5, 10, 33, -1));
+}
+
+}  // namespace
+}  // namespace kernpick::test

@@ -1,0 +1,45 @@
+#include "kernels/examine.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace kernpick::test {
+
+std::ostream& operator<<(std::ostream& out, Guise guise) {
+  return out << std::array{"own", "gpu", "tf32"}[static_cast<int>(guise)];
+}
+
+const Context& Examiner::context() {
+  // Never destroyed: a driver may have unloaded by the time that statics are.
+  static const auto* shared =
+      new Context{{.cache = "off", .log = false, .disabled_families = std::vector<std::string>{}}};
+  return *shared;
+}
+
+void Examiner::SetUp() {
+  DeviceInfo& device = target().device;
+  if (GetParam() == Guise::tf32) {
+    if (!target().has_nvidia_mma) GTEST_SKIP() << "the device has no matrix units";
+    target().precision = Precision::tf32;
+  } else if (GetParam() == Guise::gpu) {
+    if (!device.is_cpu) GTEST_SKIP() << "the device is a GPU already";
+    device.is_cpu = false;
+    device.compute_units = 16;
+    device.local_memory_bytes = std::min<std::int64_t>(device.local_memory_bytes, 48 << 10);
+    device.max_work_group = std::min<std::int64_t>(device.max_work_group, 1024);
+    device.vector_width = 1;
+    // It would run as it does in the device's own guise.
+    state_of(context()).scope.disabled_families = {"clblast"};
+  }
+}
+
+void Examiner::TearDown() {
+  target() = target_;
+  state_of(context()).scope = scope_;
+}
+
+bool Examiner::same_bits(std::span<const float> first, std::span<const float> second) {
+  return std::ranges::equal(std::as_bytes(first), std::as_bytes(second));
+}
+
+}  // namespace kernpick::test

@@ -1,0 +1,156 @@
+// Convolutions, dense layers and matrix products.
+#include <set>
+
+#include "cli/shapes.hpp"
+#include "kernels/examine.hpp"
+
+namespace kernpick::test {
+namespace {
+
+using Products = Examiner;
+IN_EVERY_GUISE(Products);
+
+constexpr Conv2d small{.batch = 3,
+                       .in_channels = 5,
+                       .out_channels = 7,
+                       .input = {9, 11},
+                       .filter = 3,
+                       .padding = 1,
+                       .bias = true};
+
+TEST_P(Products, AwkwardShapes) {
+  const auto shapes = cli::read_shapes("suites/awkward.csv");
+  ASSERT_FALSE(shapes.empty());
+  for (const cli::Shape& shape : shapes) {
+    Conv2d op = std::get<Conv2d>(shape.op);
+    op.bias = true;
+    examine_all_directions(op);
+  }
+}
+
+TEST_P(Products, FusedActivations) {
+  Conv2d op = small;
+  for (const Activation activation :
+       {Activation::relu, Activation::leaky_relu, Activation::tanh, Activation::sigmoid,
+        Activation::elu, Activation::scaled_tanh}) {
+    op.activation = activation;
+    examine_all_directions(op);
+  }
+  for (const Activation activation : {Activation::gelu, Activation::silu}) {
+    op.activation = activation;
+    examine<Forward<Conv2d>>(op);
+  }
+}
+
+TEST_P(Products, ExtraPadding) {
+  Conv2d op = small;
+  op.filter = {4, 2};
+  op.padding = {1, 0};
+  op.extra_padding = 1;
+  examine_all_directions(op);
+}
+
+TEST_P(Products, TransposedConvolutions) {
+  examine_all_directions(ConvTranspose2d{.batch = 3,
+                                         .in_channels = 6,
+                                         .out_channels = 5,
+                                         .input = {5, 7},
+                                         .filter = 3,
+                                         .padding = 1,
+                                         .stride = 2,
+                                         .bias = true,
+                                         .activation = Activation::relu,
+                                         .output_padding = {1, 0}});
+  examine_all_directions(ConvTranspose2d{.batch = 2,
+                                         .in_channels = 6,
+                                         .out_channels = 4,
+                                         .input = {4, 3},
+                                         .filter = {2, 3},
+                                         .stride = {3, 1},
+                                         .dilation = {1, 2},
+                                         .groups = 2,
+                                         .bias = true,
+                                         .activation = Activation::tanh});
+}
+
+TEST_P(Products, DenseLayers) {
+  examine_all_directions(Dense{.batch = 1, .inputs = 1, .outputs = 1});
+  examine_all_directions(Dense{37, 131, 67, true, Activation::relu});
+  examine_all_directions(Dense{64, 256, 12, true, Activation::tanh});
+}
+
+TEST_P(Products, MatrixProducts) {
+  for (const bool transpose_a : {false, true}) {
+    for (const bool transpose_b : {false, true}) {
+      examine<Forward<MatMul>>(MatMul{3, 67, 35, 129, transpose_a, transpose_b});
+    }
+  }
+  examine<Forward<MatMul>>(MatMul{.batch = 70, .m = 10, .n = 10, .k = 256});
+  examine<Forward<MatMul>>(MatMul{.batch = 1, .m = 1, .n = 300, .k = 1});
+}
+
+// One running float32 sum of this length is outside the bound.
+TEST_P(Products, ASumOfOnePointSixMillionTerms) {
+  const Conv2d op{.batch = 32,
+                  .in_channels = 2,
+                  .out_channels = 2,
+                  .input = 224,
+                  .filter = 2,
+                  .bias = true,
+                  .extra_padding = 1};
+  const auto example = weights_example(op, target().precision);
+  for (const std::string& name : usable(candidates<BackpropWeights<Conv2d>>(context(), op))) {
+    EXPECT_TRUE(solves(context(), Fixed<BackpropWeights<Conv2d>>{context(), op, name}, example))
+        << name;
+  }
+}
+
+TEST_P(Products, OtherVectorWidths) {
+  if (!target().device.is_cpu) GTEST_SKIP() << "only a CPU's kernels depend on the width";
+  for (const int width : {4, 8, 16}) {
+    target().device.vector_width = width;
+    examine_all_directions(small);
+  }
+}
+
+// Compiling is the cost, so each candidate runs on the first of the shapes that lists it.
+class WholeSpace : public Examiner {
+ protected:
+  template <class Interface>
+  static void run_each_candidate_once() {
+    // batch, channels in and out, input, filter, padding, stride, dilation, groups, bias
+    const std::vector<Conv2d> shapes{
+        {3, 33, 35, {13, 10}, 3, 1, 1, 1, 1, true, Activation::relu},
+        {2, 32, 40, {11, 14}, 5, 2, 1, 1, 1, true},
+        {3, 36, 20, {7, 9}, 1, 0, 1, 1, 1, true},
+        {2, 10, 12, {15, 12}, 3, 1, 2, 1, 1, true},
+        {3, 12, 12, {17, 19}, 3, 1, 1, 1, 12, true},
+        {2, 16, 24, {9, 10}, 3, 1, 1, 1, 4, true},
+        {3, 3, 9, {20, 23}, 5, 2, 1, 1, 1, true},
+    };
+    std::set<std::string> seen;
+    for (const Conv2d& op : shapes) {
+      examine<Interface>(op);
+      const detail::Scope standard = state_of(context()).scope;
+      list_thoroughly();
+      const auto names = usable(candidates<Interface>(context(), op));
+      state_of(context()).scope = standard;
+      const auto example = example_of<Interface>(op, target().precision);
+      for (const std::string& name : names) {
+        if (!seen.insert(name).second) continue;
+        SCOPED_TRACE(Problem::of<Interface>(op).text() + " with " + name);
+        Fixed<Interface> layer{context(), op, name};
+        EXPECT_TRUE(solves(context(), layer, example));
+        EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false, .accumulate = true}));
+      }
+    }
+  }
+};
+IN_EVERY_GUISE(WholeSpace);
+
+TEST_P(WholeSpace, Forward) { run_each_candidate_once<Forward<Conv2d>>(); }
+TEST_P(WholeSpace, Backward) { run_each_candidate_once<Backward<Conv2d>>(); }
+TEST_P(WholeSpace, BackpropWeights) { run_each_candidate_once<BackpropWeights<Conv2d>>(); }
+
+}  // namespace
+}  // namespace kernpick::test

@@ -1,0 +1,2 @@
+kernpick_add_library_test(
+  search_tests SOURCES auto_test.cpp options_test.cpp planted_test.cpp race_test.cpp report_test.cpp)

@@ -1,0 +1,135 @@
+// Wrong candidates that are faster than every right one.
+#include <utility>
+
+#include "support/clock.hpp"
+#include "support/exact.hpp"
+
+namespace kernpick::test {
+namespace {
+
+using Layer = Forward<Conv2d>;
+using Args = Layer::Args;
+constexpr Conv2d conv{
+    .batch = 5, .in_channels = 3, .out_channels = 4, .input = 10, .filter = 3, .padding = 1};
+
+class Planted : public testing::Test {
+ protected:
+  // The planted candidate takes no time, and the honest one after it 1 ms.
+  CandidateReport verdict(const std::function<void(Args)>& planted) {
+    const auto now = stop_clock(context);
+    Auto<Layer> layer{context, conv};
+    layer.add("planted", std::make_unique<Custom<Layer>>(planted));
+    layer.add("honest", right_candidate<Layer>(context, conv, [now] { *now += 1ms; }));
+    EXPECT_TRUE(solves(context, layer, example_of<Layer>(conv)));
+    const CandidateReport row = row_of(layer.report(), "planted");
+    EXPECT_EQ(layer.report().selected, row.outcome == Outcome::timed ? "planted" : "honest");
+    return row;
+  }
+
+  void expect_rejected(const std::string& reason, const std::function<void(Args)>& planted) {
+    const CandidateReport row = verdict(planted);
+    EXPECT_EQ(row.outcome, Outcome::rejected);
+    EXPECT_THAT(row.reason, HasSubstr(reason));
+  }
+
+  void overwrite(const Memory& tensor, std::ptrdiff_t element) const {
+    const float value = 99;
+    state_of(context).queue.write({tensor.mem, tensor.offset + element * sizeof value},
+                                  std::as_bytes(std::span{&value, 1}));
+  }
+
+  static std::ptrdiff_t output_elements(const Args& args) {
+    return conv.output_bytes() / sizeof(float) / conv.batch * args.batch.value_or(conv.batch);
+  }
+
+  Context context{quick({.zero_time = 2ms})};
+  Fixed<Layer> right{context, conv, "reference"};
+};
+
+TEST_F(Planted, DoesNothing) {
+  expect_rejected("wrote nothing to output", [](Args) {});
+}
+
+TEST_F(Planted, HasOneWrongElementInTheMiddle) {
+  expect_rejected("wrong result in 1 of 2000 elements of output: element 1000 is 99",
+                  [&](Args args) {
+                    right.run(args);
+                    overwrite(args.output, output_elements(args) / 2);
+                  });
+}
+
+TEST_F(Planted, WritesPastTheEnd) {
+  expect_rejected("wrote past the end of output", [&](Args args) {
+    right.run(args);
+    overwrite(args.output, output_elements(args));
+  });
+}
+
+TEST_F(Planted, WritesBeforeTheStart) {
+  expect_rejected("wrote before the start of output", [&](Args args) {
+    right.run(args);
+    if (args.output.offset > 0) overwrite(args.output, -1);
+  });
+}
+
+TEST_F(Planted, ChangesItsInput) {
+  expect_rejected("changed input", [&](Args args) {
+    right.run(args);
+    overwrite(args.input, 3);
+  });
+}
+
+TEST_F(Planted, AddsToTheOldOutput) {
+  expect_rejected("adds to the old output", [&](Args args) {
+    args.accumulate = true;
+    right.run(args);
+  });
+}
+
+TEST_F(Planted, IgnoresOffsets) {
+  expect_rejected("ignores or mishandles offsets", [&](Args args) {
+    args.input.offset = args.weights.offset = args.output.offset = 0;
+    right.run(args);
+  });
+}
+
+TEST_F(Planted, AssumesAlignedOffsets) {
+  expect_rejected("ignores or mishandles offsets", [&](Args args) {
+    args.weights.offset -= args.weights.offset % 16;
+    right.run(args);
+  });
+}
+
+TEST_F(Planted, IsRightOnlyOnItsFirstRun) {
+  bool first = true;
+  expect_rejected("right on its first run, but not later", [&](Args args) {
+    if (std::exchange(first, false)) right.run(args);
+  });
+}
+
+TEST_F(Planted, IgnoresAccumulate) {
+  expect_rejected("wrong with .accumulate", [&](Args args) {
+    args.accumulate = false;
+    right.run(args);
+  });
+}
+
+TEST_F(Planted, IgnoresTheBatch) {
+  expect_rejected("wrong with a smaller .batch", [&](Args args) {
+    args.batch.reset();
+    right.run(args);
+  });
+}
+
+TEST_F(Planted, Throws) {
+  const CandidateReport row = verdict([](Args) { throw std::logic_error("not today"); });
+  EXPECT_EQ(row.outcome, Outcome::failed);
+  EXPECT_EQ(row.reason, "not today");
+}
+
+TEST_F(Planted, IsRightAndWins) {
+  EXPECT_EQ(verdict([&](Args args) { right.run(args); }).outcome, Outcome::timed);
+}
+
+}  // namespace
+}  // namespace kernpick::test

@@ -1,0 +1,178 @@
+// A layer with weights is a set of terms: output[o] += input[i] * weights[w]. Its gradients are
+// the same terms, summed over another index.
+#include <algorithm>
+#include <cmath>
+
+#include "support/exact.hpp"
+
+namespace kernpick::test {
+namespace {
+
+using Index = std::int64_t;
+
+// Calls term(pixel, weight, feature) for a filter that slides over images and yields features.
+template <class Op, class Term>
+void slide(const Op& op, Index channels, Size2d image, Index filters, Size2d features, Term term) {
+  const auto over_planes = [&](Index image_plane, Index filter_plane, Index feature_plane) {
+    for (Index tap = 0; tap < op.filter.height * op.filter.width; ++tap) {
+      const Index top = tap / op.filter.width * op.dilation.height - op.padding.height;
+      const Index left = tap % op.filter.width * op.dilation.width - op.padding.width;
+      for (Index p = 0; p < features.height; ++p) {
+        for (Index q = 0; q < features.width; ++q) {
+          const Index y = top + p * op.stride.height;
+          const Index x = left + q * op.stride.width;
+          if (y < 0 || y >= image.height || x < 0 || x >= image.width) continue;
+          term((image_plane * image.height + y) * image.width + x,
+               filter_plane * op.filter.height * op.filter.width + tap,
+               (feature_plane * features.height + p) * features.width + q);
+        }
+      }
+    }
+  };
+  const Index depth = channels / op.groups;
+  for (Index n = 0; n < op.batch; ++n) {
+    for (Index k = 0; k < filters; ++k) {
+      const Index group = k / (filters / op.groups);
+      for (Index c = 0; c < depth; ++c) {
+        over_planes(n * channels + group * depth + c, k * depth + c, n * filters + k);
+      }
+    }
+  }
+}
+
+template <class Term>
+void each_term(const Conv2d& op, Term term) {
+  slide(op, op.in_channels, op.input, op.out_channels, op.output_size(), term);
+}
+
+template <class Term>
+void each_term(const ConvTranspose2d& op, Term term) {
+  slide(op, op.out_channels, op.output_size(), op.in_channels, op.input,
+        [&](Index output, Index weight, Index input) { term(input, weight, output); });
+}
+
+template <class Term>
+void each_term(const Dense& op, Term term) {
+  for (Index n = 0; n < op.batch; ++n) {
+    for (Index o = 0; o < op.outputs; ++o) {
+      for (Index i = 0; i < op.inputs; ++i) {
+        term(n * op.inputs + i, o * op.inputs + i, n * op.outputs + o);
+      }
+    }
+  }
+}
+
+class Sums {
+ public:
+  explicit Sums(std::size_t count) : totals_(count), terms_(count) {}
+
+  void add(Index at, double term) {
+    totals_[at] += term;
+    ++terms_[at];
+  }
+
+  [[nodiscard]] Operand result(Precision precision, const Activation& activation) const {
+    Tolerance tolerance = sum_tolerance(std::max(1, std::ranges::max(terms_)), precision);
+    tolerance.absolute *= std::max(1.0, slope(activation, 0));
+    return {{}, totals_, tolerance};
+  }
+
+ private:
+  std::vector<double> totals_;
+  std::vector<int> terms_;
+};
+
+struct Tensors {
+  template <class Op>
+  explicit Tensors(const Op& op)
+      : input(random_values(op.input_bytes() / sizeof(float), 1)),
+        weights(random_values(op.weights_bytes() / sizeof(float), 2)),
+        bias(random_values(op.bias_bytes() / sizeof(float), 3)),
+        grad_output(random_values(op.output_bytes() / sizeof(float), 4)),
+        pixels(op.bias ? grad_output.size() / op.batch / bias.size() : 0) {
+    // A gradient call is told the output, so any will do.
+    for (const float sum : random_values(grad_output.size(), 5, 2)) {
+      grad_sum.push_back(grad_output[output.size()] * slope(op.activation, sum));
+      output.push_back(static_cast<float>(activated(op.activation, sum)));
+    }
+  }
+
+  [[nodiscard]] std::size_t channel_of(std::size_t at) const { return at / pixels % bias.size(); }
+
+  std::vector<float> input, weights, bias, grad_output, output;
+  std::vector<double> grad_sum;
+  std::size_t pixels;
+};
+
+}  // namespace
+
+template <class Op>
+Example<typename Op::ForwardArgs> forward_example(const Op& op, Precision precision) {
+  using Args = typename Op::ForwardArgs;
+  const Tensors given{op};
+  Sums sums{given.output.size()};
+  each_term(op, [&](Index i, Index w, Index o) {
+    sums.add(o, double{given.input[i]} * given.weights[w]);
+  });
+  Operand output = sums.result(precision, op.activation);
+  for (std::size_t at = 0; at < output.exact.size(); ++at) {
+    const double bias = op.bias ? given.bias[given.channel_of(at)] : 0;
+    output.exact[at] = activated(op.activation, output.exact[at] + bias);
+  }
+  Example<Args> example;
+  example.add(&Args::input, {given.input});
+  example.add(&Args::weights, {given.weights});
+  example.add(&Args::output, output);
+  if (op.bias) example.add(&Args::bias, {given.bias});
+  return example;
+}
+
+template <class Op>
+Example<typename Op::BackwardArgs> backward_example(const Op& op, Precision precision) {
+  using Args = typename Op::BackwardArgs;
+  const Tensors given{op};
+  Sums sums{given.input.size()};
+  each_term(op,
+            [&](Index i, Index w, Index o) { sums.add(i, given.grad_sum[o] * given.weights[w]); });
+  Example<Args> example;
+  example.add(&Args::grad_output, {given.grad_output});
+  example.add(&Args::weights, {given.weights});
+  example.add(&Args::grad_input, sums.result(precision, op.activation));
+  if (op.activation != Activation::none) example.add(&Args::output, {given.output});
+  return example;
+}
+
+template <class Op>
+Example<typename Op::BackpropWeightsArgs> weights_example(const Op& op, Precision precision) {
+  using Args = typename Op::BackpropWeightsArgs;
+  const Tensors given{op};
+  Sums sums{given.weights.size()};
+  each_term(op,
+            [&](Index i, Index w, Index o) { sums.add(w, given.grad_sum[o] * given.input[i]); });
+  Example<Args> example;
+  example.add(&Args::input, {given.input});
+  example.add(&Args::grad_output, {given.grad_output});
+  example.add(&Args::grad_weights, sums.result(precision, op.activation));
+  if (op.activation != Activation::none) example.add(&Args::output, {given.output});
+  if (op.bias) {
+    Sums bias{given.bias.size()};
+    for (std::size_t at = 0; at < given.output.size(); ++at) {
+      bias.add(given.channel_of(at), given.grad_sum[at]);
+    }
+    example.add(&Args::grad_bias, bias.result(precision, op.activation));
+  }
+  return example;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define PROVIDE(Op)                                                          \
+  template Example<Op::ForwardArgs> forward_example(const Op&, Precision);   \
+  template Example<Op::BackwardArgs> backward_example(const Op&, Precision); \
+  template Example<Op::BackpropWeightsArgs> weights_example(const Op&, Precision)
+// NOLINTEND(bugprone-macro-parentheses)
+
+PROVIDE(Conv2d);
+PROVIDE(ConvTranspose2d);
+PROVIDE(Dense);
+
+}  // namespace kernpick::test
