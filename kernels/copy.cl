@@ -34,6 +34,22 @@ INLINE uint element_of_item(int step) {
   return (get_group_id(0) * PER_ITEM + step) * get_local_size(0) + get_local_id(0);
 }
 
+kernel void copy_rows(const View view, const Divisor columns, int elements, int accumulate,
+                      IN(source), OUT(tensor)) {
+  float values[PER_ITEM];
+#pragma unroll
+  for (int step = 0; step < PER_ITEM; ++step) {
+    uint row = min(element_of_item(step), (uint)elements - 1);
+    const int column = next_digit(&row, columns);
+    values[step] = START(source)[locate(view.rows, row) + locate(view.columns, column)];
+  }
+#pragma unroll
+  for (int step = 0; step < PER_ITEM; ++step) {
+    if (element_of_item(step) < elements)
+      put(START(tensor) + element_of_item(step), values[step], accumulate);
+  }
+}
+
 typedef struct {
   int elements, height, width, top, left;
   Divisor padded_height, padded_width;

@@ -45,8 +45,8 @@ template <class Interface>
 // What Auto::prepare does: takes the stored pick, or searches and stores one.
 Report tune(const Context& context, const Problem& problem);
 
-// Checks every listed candidate and times it at length. Uses no stored pick and stores none;
-// neither the zero-time rule nor the budget applies.
+// Checks every listed candidate and times it at length; the reference only if no other is right.
+// Uses no stored pick and stores none. Neither the zero-time rule nor the budget applies.
 [[nodiscard]] Report bench(const Context& context, const Problem& problem);
 
 // Puts every listed candidate through both of a search's checks. Times and selects none.

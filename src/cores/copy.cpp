@@ -19,14 +19,22 @@ struct Padding {
 View gather(Plan& plan, const View& source, Index count, Index row_multiple) {
   const Index rows = source.rows.size();
   const Index pitch = round_up(source.columns.size(), row_multiple);
-  const Address copy = plan.allocate(volume({count, rows, pitch}));
+  const Address gathered = plan.allocate(volume({count, rows, pitch}));
   const Index tiles_down = ceil_div(rows, gather_tile);
   const Index tiles_across = ceil_div(pitch, gather_tile);
   plan.launch(support_program(), "gather",
               {count * tiles_down * tiles_across, small_group(plan.device())}, source.packed(),
               int32(source.is_row_major() ? 1 : 0), int32(pitch), Divisor{tiles_down},
-              Divisor{tiles_across}, source.base, copy);
-  return View::dense(copy, rows, pitch, pitch);
+              Divisor{tiles_across}, source.base, gathered);
+  return View::dense(gathered, rows, pitch, pitch);
+}
+
+void copy(Plan& plan, const View& source, Index columns, Address tensor, bool accumulate) {
+  const Index elements = source.rows.size() * columns;
+  plan.launch(support_program(), "copy_rows",
+              Grid::covering(ceil_div(elements, per_item), small_group(plan.device())),
+              source.packed(), Divisor{columns}, int32(elements), int32(accumulate), source.base,
+              tensor);
 }
 
 Planes pad(Plan& plan, const Planes& source, Size2d origin, Size2d size) {

@@ -11,6 +11,9 @@ namespace kernpick::detail {
 // `row_multiple`.
 View gather(Plan& plan, const View& source, Index count, Index row_multiple = 1);
 
+// Puts the first `columns` of each row of one matrix in a dense tensor, row by row.
+void copy(Plan& plan, const View& source, Index columns, Address tensor, bool accumulate);
+
 // Images that lie one after another.
 struct Planes {
   Address base;

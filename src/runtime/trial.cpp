@@ -21,7 +21,7 @@ void require_room(const std::vector<Tensor>& tensors, const DeviceInfo& device) 
     total += Guarded::bytes_for(tensor.elements) * (tensor.is_result() ? 2 : 1);
   }
   if (total > device.memory_bytes) {
-    fail(ErrorCode::out_of_memory, "they need {} bytes, and the device has {}", total,
+    fail(ErrorCode::out_of_memory, "a trial needs {} bytes, and the device has {}", total,
          device.memory_bytes);
   }
 }

@@ -3,20 +3,23 @@
 namespace kernpick::detail {
 namespace {
 
-// A warp's tile is 8 * item_m by 4 * item_n.
-constexpr auto tilings = std::to_array<Tiling>({
-    {64, 64, 32, 4, 8, 3, true},
-    {128, 64, 16, 8, 8, 3, true},
-    {32, 128, 16, 4, 8, 3, true},
-    {64, 32, 32, 4, 8, 3, true},
-    {64, 64, 16, 4, 8, 3},
-    {64, 128, 16, 8, 8, 3},
-    {64, 128, 32, 8, 8, 2},
-    {128, 64, 32, 8, 8, 2},
-    {128, 128, 16, 8, 8, 4},
-    {128, 128, 16, 8, 16, 3},
-    {128, 128, 32, 8, 16, 2},
-});
+// A warp's tile is 8 * item_m by 4 * item_n. TF32 has the registers for larger ones, and needs
+// them to keep the units fed.
+constexpr auto tilings(bool full_precision) {
+  return std::to_array<Tiling>({
+      {64, 64, 32, 4, 8, 3, true},
+      {128, 64, 16, 8, 8, 3, full_precision},
+      {32, 128, 16, 4, 8, 3, true},
+      {64, 32, 32, 4, 8, 3, true},
+      {64, 64, 16, 4, 8, 3},
+      {64, 128, 16, 8, 8, 3},
+      {64, 128, 32, 8, 8, 2, !full_precision},
+      {128, 64, 32, 8, 8, 2},
+      {128, 128, 16, 8, 8, 4},
+      {128, 128, 16, 8, 16, 3, !full_precision},
+      {128, 128, 32, 8, 16, 2},
+  });
+}
 
 // The driver reports 48 KiB, but every card with these instructions allows this much.
 constexpr Index local_memory_bytes = 96 << 10;
@@ -44,7 +47,7 @@ Methods mma_methods(const Product& product, const Target& target) {
                         .terms_per_rounding = full ? 16 : 1,
                         .local_memory_bytes = local_memory_bytes,
                         .standard_count = 2},
-                       tilings);
+                       tilings(full));
 }
 
 }  // namespace kernpick::detail

@@ -30,11 +30,12 @@ Methods portable_methods(const Product& product, const Target& target) {
                  .standard_count = 3};
   if (!device.is_cpu) {
     std::array pool = tilings;
+    if (target.has_nvidia_mma) loop.standard_count = 1;
     // Beside matrix units it wins only where the product is thin, and memory sets the pace.
     if (mma_can_serve(product, target)) {
-      for (Tiling& tiling : pool) tiling.standard = tiling.tile_m == 32 && tiling.tile_n == 128;
-    } else if (target.has_nvidia_mma) {
-      loop.standard_count = 1;
+      for (Tiling& tiling : pool) {
+        tiling.standard = product.k() <= 64 && tiling.tile_m == 32 && tiling.tile_n == 128;
+      }
     }
     return tiled_methods(product, device, loop, pool);
   }

@@ -99,28 +99,34 @@ bool fits(const Tiling& tiling, const DeviceInfo& device, const TiledLoop& loop)
 
 Methods tiled_methods(const Product& product, const DeviceInfo& device, const TiledLoop& loop,
                       std::span<const Tiling> tilings) {
-  std::vector<std::pair<double, Tiling>> ranked;
+  std::vector<std::pair<Estimate, Tiling>> ranked;
   for (const Tiling& tiling : tilings) {
     if (!fits(tiling, device, loop)) continue;
-    ranked.emplace_back(best_split(product, device, loop, tiling).cycles, tiling);
+    ranked.emplace_back(best_split(product, device, loop, tiling), tiling);
   }
-  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first.cycles; });
 
   Methods methods{.declined = "no tile fits the device's work-groups and local memory"};
+  const auto add = [&](const Tiling& tiling, const char* suffix, double split_factor,
+                       bool standard) {
+    methods.list.push_back({fmt::format("{}x{}x{}-{}x{}{}", tiling.tile_m, tiling.tile_n,
+                                        tiling.tile_k, tiling.item_m, tiling.item_n, suffix),
+                            standard,
+                            [loop, tiling, split_factor](Plan& plan, const Product& each) {
+                              multiply(plan, each, loop, tiling, split_factor);
+                            },
+                            true, split_factor == 1});
+  };
   std::size_t listed = 0;
-  for (const auto& [suffix, split_factor] :
-       {std::pair{"", 1.0}, {"-more-parts", 2.0}, {"-fewer-parts", 0.5}}) {
-    for (const auto& entry : ranked) {
-      const Tiling& tiling = entry.second;
-      methods.list.push_back(
-          {fmt::format("{}x{}x{}-{}x{}{}", tiling.tile_m, tiling.tile_n, tiling.tile_k,
-                       tiling.item_m, tiling.item_n, suffix),
-           split_factor == 1 && tiling.standard && listed++ < loop.standard_count,
-           [loop, tiling, factor = split_factor](Plan& plan, const Product& each) {
-             multiply(plan, each, loop, tiling, factor);
-           },
-           true, split_factor == 1});
-    }
+  for (const auto& [estimate, tiling] : ranked) {
+    add(tiling, "", 1, tiling.standard && listed++ < loop.standard_count);
+  }
+  // Another split needs no other program, so the best guess's are standard.
+  listed = 0;
+  for (const auto& [estimate, tiling] : ranked) {
+    const bool is_best = tiling.standard && listed++ == 0 && loop.standard_count > 1;
+    add(tiling, "-more-parts", 2, is_best);
+    add(tiling, "-fewer-parts", 0.5, is_best && estimate.parts > 1);
   }
   return methods;
 }

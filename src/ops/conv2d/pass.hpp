@@ -32,6 +32,11 @@ struct Geometry {
   [[nodiscard]] Index weights() const { return groups * filters * channels * taps(); }
 };
 
+// Where groups are this small, a matrix tile would be nearly all padding.
+constexpr bool has_tiny_groups(const Geometry& geometry) {
+  return geometry.groups > 1 && geometry.channels <= 2 && geometry.filters <= 2;
+}
+
 // Forward writes the features, backward the image, and backprop_weights the weights; each reads
 // the other two. There is no activation but the epilogue's.
 struct Pass {

@@ -112,12 +112,22 @@ Range features_under(const std::vector<Phase>& phases) {
   return range;
 }
 
-Product phase_product(const Pass& pass, const Source& features, const Phase& down,
-                      const Phase& across) {
+// Where the products put the image: as it is, or with each phase of its columns apart.
+struct Columns {
+  Address base;
+  Index pitch, step, per_phase;
+
+  static Columns in_place(const Pass& pass) {
+    return {pass.image, pass.geometry.x.image, pass.geometry.x.stride, 1};
+  }
+};
+
+Product phase_product(const Pass& pass, const Source& features, const Columns& image,
+                      const Phase& down, const Phase& across) {
   const auto& [groups, channels, filters, y, x] = pass.geometry;
   const Index taps = pass.geometry.taps();
   const Index plane = area(features.planes.size);
-  const Index pixels = y.image * x.image;
+  const Index pixels = y.image * image.pitch;
   return {groups,
           {pass.weights + (down.first_tap * x.filter + across.first_tap),
            {Level{channels, taps}},
@@ -133,11 +143,11 @@ Product phase_product(const Pass& pass, const Source& features, const Phase& dow
             {down.pixels, features.pitch()},
             {across.pixels, 1}},
            filters * plane},
-          {pass.image + (down.first_pixel * x.image + across.first_pixel),
+          {image.base + (down.first_pixel * image.pitch + across.first_pixel * image.per_phase),
            {Level{channels, pixels}},
            {batch_level(pass.batch, groups * channels * pixels),
-            {down.pixels, y.stride * x.image},
-            {across.pixels, x.stride}},
+            {down.pixels, y.stride * image.pitch},
+            {across.pixels, image.step}},
            channels * pixels},
           pass.epilogue(channels)};
 }
@@ -150,28 +160,46 @@ void multiply_by_weights(Plan& plan, Product product, const Method& method) {
   method.multiply(plan, product);
 }
 
-bool reaches_every_pixel(const std::vector<Phase>& phases, const Extent& axis) {
-  return std::ssize(phases) == std::min(axis.stride, axis.image);
+bool reaches_every_pixel(const Extent& axis) {
+  return std::ssize(phases_of(axis)) == std::min(axis.stride, axis.image);
 }
 
 // One product for each stride phase, so that no zeros are multiplied.
-void add_backward(Plan& plan, const Pass& pass, const Method& method) {
+void multiply_phases(Plan& plan, const Pass& pass, const Columns& image, const Method& method) {
   const std::vector<Phase> rows = phases_of(pass.geometry.y);
   const std::vector<Phase> columns = phases_of(pass.geometry.x);
-  if (!reaches_every_pixel(rows, pass.geometry.y) ||
-      !reaches_every_pixel(columns, pass.geometry.x)) {
-    if (pass.bias) refuse("some outputs meet no tap, and it cannot add their bias");
-    plan.require(support_program());
-    const Planes image = image_planes(pass);
-    if (!pass.accumulate) clear(plan, pass.image, image.count * area(image.size));
-  }
   const Source features =
       covering(plan, feature_planes(pass), features_under(rows), features_under(columns));
   for (const Phase& down : rows) {
     for (const Phase& across : columns) {
-      multiply_by_weights(plan, phase_product(pass, features, down, across), method);
+      multiply_by_weights(plan, phase_product(pass, features, image, down, across), method);
     }
   }
+}
+
+// A GPU writes every other float so slowly that a further pass over the image costs less.
+void multiply_phases_apart(Plan& plan, const Pass& pass, const Method& method) {
+  const Extent& x = pass.geometry.x;
+  const Index rows = image_planes(pass).count * pass.geometry.y.image;
+  const Index pitch = ceil_div(x.image, x.stride);
+  const Columns apart{plan.allocate(volume({x.stride, rows, pitch})), pitch, 1, rows * pitch};
+  Pass afresh = pass;
+  afresh.accumulate = false;
+  multiply_phases(plan, afresh, apart, method);
+  copy(plan, {apart.base, {Level{rows, pitch}}, {{pitch, 1}, {x.stride, apart.per_phase}}}, x.image,
+       pass.image, pass.accumulate);
+}
+
+void add_backward(Plan& plan, const Pass& pass, const Method& method) {
+  if (!reaches_every_pixel(pass.geometry.y) || !reaches_every_pixel(pass.geometry.x)) {
+    if (pass.bias) refuse("some outputs meet no tap, and it cannot add their bias");
+    plan.require(support_program());
+    const Planes image = image_planes(pass);
+    if (!pass.accumulate) clear(plan, pass.image, image.count * area(image.size));
+  } else if (pass.geometry.x.stride > 1 && !plan.device().is_cpu) {
+    return multiply_phases_apart(plan, pass, method);
+  }
+  multiply_phases(plan, pass, Columns::in_place(pass), method);
 }
 
 void add_steps(Plan& plan, const Pass& pass, const Method& method) {
@@ -192,17 +220,14 @@ Product typical_product(const Pass& pass) {
     axis.padding = 0;
     return phases_of(axis).front();
   };
-  return phase_product(pass, {feature_planes(pass)}, first_phase(pass.geometry.y),
-                       first_phase(pass.geometry.x));
+  return phase_product(pass, {feature_planes(pass)}, Columns::in_place(pass),
+                       first_phase(pass.geometry.y), first_phase(pass.geometry.x));
 }
 
-// Where groups are this small, a tile would be nearly all padding.
 Offer<Pass> offer(const Pass& pass, const Target& target, MethodSource source) {
   Offer<Pass> found = offer_methods<Pass>(source(typical_product(pass), target), add_steps);
-  const Geometry& geometry = pass.geometry;
-  if (geometry.groups > 1 && std::max(geometry.channels, geometry.filters) <= 4) {
-    std::size_t listed = 0;
-    for (Choice<Pass>& choice : found.choices) choice.standard = choice.standard && listed++ == 0;
+  if (has_tiny_groups(pass.geometry) && !offer_direct(pass, target).choices.empty()) {
+    for (Choice<Pass>& choice : found.choices) choice.standard = false;
   }
   return found;
 }

@@ -126,7 +126,6 @@ bool is_promising(const Pass& pass) {
   return results <= 16 || pass.multiply_adds() < 2e6;
 }
 
-// Each strip is a build of its own, so a standard search gets one guess.
 Strip best_guess(const Pass& pass, const DeviceInfo& device) {
   const Geometry& geometry = pass.geometry;
   const bool backward = pass.direction == Direction::backward;
@@ -140,6 +139,8 @@ Strip best_guess(const Pass& pass, const DeviceInfo& device) {
 
   const Index outputs = pass.batch * geometry.groups * all_results * area(size);
   if (outputs < device.compute_units * 16384) return {4, std::min(results, results_up_to(4))};
+  // A small filter's gradient gains more from the registers that a short strip leaves.
+  if (weights && geometry.taps() <= 9) return {4, results};
   // A long strip spreads the loads of a large filter over more pixels.
   if (!weights && results <= 4 && geometry.y.filter * (backward ? geometry.y.stride : 1) > 5) {
     return {16, results};
@@ -157,18 +158,23 @@ Offer<Pass> offer_strips(const Pass& pass, const DeviceInfo& device) {
   const bool weights = pass.direction == Direction::backprop_weights;
   const Index multiple = pass.direction == Direction::backward ? pass.geometry.y.stride : 1;
   const Strip guess = best_guess(pass, device);
+  // Each strip is a build of its own. A second is worth it where no other family is listed, and the
+  // build is short.
+  const std::size_t standard = !is_promising(pass)                                           ? 0
+                               : has_tiny_groups(pass.geometry) && pass.geometry.taps() <= 9 ? 2
+                                                                                             : 1;
   for (const Index results : {guess.results, guess.results / 2}) {
-    for (const Index pixels : {guess.pixels, Index{4}, Index{7}, Index{8}, Index{16}}) {
+    for (const Index pixels : {guess.pixels, Index{7}, Index{4}, Index{8}, Index{16}}) {
       const Strip strip{round_up(pixels, multiple), results};
       const std::string name = fmt::format("{}x{}", strip.pixels, strip.results);
       if (results == 0 || strip.pixels * results > 80 ||
           std::ranges::count(offer.choices, name, &Choice<Pass>::parameters) > 0) {
         continue;
       }
-      offer.choices.push_back({name, offer.choices.empty() && is_promising(pass),
-                               [strip, weights](Plan& plan, const Pass& each) {
-                                 (weights ? correlate : convolve)(plan, each, strip);
-                               }});
+      offer.choices.push_back(
+          {name, offer.choices.size() < standard, [strip, weights](Plan& plan, const Pass& each) {
+             (weights ? correlate : convolve)(plan, each, strip);
+           }});
     }
   }
   return offer;

@@ -32,10 +32,11 @@ std::string literals(const ToomCook::Matrix& matrix) {
 }
 
 // The rms error that the matrix core may have, relative to a typical sum, for the largest error of
-// a big tensor (6 sigma) to meet the accuracy contract.
-double allowed_error(const Pass& pass, Index out_side) {
+// a big tensor to meet the accuracy contract. That is 6 sigma, and more for a sum of few terms.
+double allowed_error(const Pass& pass, Index out_side, Index terms) {
   const ToomCook matrices{out_side, pass.geometry.y.filter};
-  return 1e-4 / 6 / matrices.error_gain(pass.direction == Direction::backprop_weights);
+  const double sigmas = terms < 32 ? 10 : 6;
+  return 1e-4 / sigmas / matrices.error_gain(pass.direction == Direction::backprop_weights);
 }
 
 // One pass at one tile size. Backward is forward with flipped filters and the sides exchanged.
@@ -64,7 +65,7 @@ class Winograd {
         weights_
             ? Product{points(), results, sources.transposed(), filter_points(filters)}
             : Product{points(), filter_points(filters, lanes_ == 1).transposed(), sources, results};
-    product.allowed_error = allowed_error(pass_, out_side_);
+    product.allowed_error = allowed_error(pass_, out_side_, product.k());
     return product;
   }
 
