@@ -1,6 +1,8 @@
 """What the commands in this folder have in common."""
 
 import argparse
+import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,17 +11,23 @@ from typing import NoReturn
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def suite_parser(description: str, examples: str, suites: list[str]) -> argparse.ArgumentParser:
+def base_parser(description: str, examples: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description,
         epilog=examples,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
+    add("--build", type=Path, default=ROOT / "build", metavar="DIR", help="CMake's folder (build)")
+    return parser
+
+
+def suite_parser(description: str, examples: str, suites: list[str]) -> argparse.ArgumentParser:
+    parser = base_parser(description, examples)
+    add = parser.add_argument
     paths = [ROOT / "suites" / suite for suite in suites]
     add("suites", nargs="*", default=paths, help=f"CSV files of shapes ({', '.join(suites)})")
     add("--filter", default="", help="a regular expression to find in shape/direction")
-    add("--build", type=Path, default=ROOT / "build", metavar="DIR", help="CMake's folder (build)")
     return parser
 
 
@@ -37,12 +45,25 @@ def some_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
     return parse
 
 
-def suite_command(program: str, flags: argparse.Namespace) -> list[str]:
-    """Runs a built program on the flags' problems. Further flags go right after its name."""
+def built(program: str, flags: argparse.Namespace) -> str:
     path = flags.build / "bin" / program
     if not path.exists():
         raise ValueError(f"{path} is missing: build with -DKERNPICK_BUILD_BENCHMARKS=ON")
-    return [str(path), "--filter", flags.filter, "--", *map(str, flags.suites)]
+    return str(path)
+
+
+def suite_command(program: str, flags: argparse.Namespace) -> list[str]:
+    """Runs a built program on the flags' problems. Further flags go right after its name."""
+    return [built(program, flags), "--filter", flags.filter, "--", *map(str, flags.suites)]
+
+
+def output_of(command: list[str], environment: dict[str, str] | None = None) -> str:
+    """Runs it with some variables added to the environment."""
+    environment = dict(os.environ) | (environment or {})
+    run = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
+    if run.returncode != 0:
+        raise ValueError(f"{command[0]} stopped with status {run.returncode}")
+    return run.stdout
 
 
 def run_main(main: Callable[[], int]) -> NoReturn:

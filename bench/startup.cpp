@@ -50,13 +50,15 @@ json start_up(std::vector<Workload> workloads, const Options& options) {
           {"picks", picks}};
 }
 
-// For each workload, the seconds that each right candidate takes.
+// For each workload, the seconds that each right candidate takes: at length for the standard list,
+// and as the search times them for the thorough one, which has thousands.
 json time_candidates(std::vector<Workload> workloads, const Options& options) {
   const Context context{options};
   if (context.info().is_cpu) shrink_batches(workloads);
   json all = json::array();
   for (const Workload& workload : workloads) {
-    const Report report = bench(context, workload.problem());
+    const Report report =
+        (options.search == Search::thorough ? tune : bench)(context, workload.problem());
     json times = json::object();
     for (const CandidateReport& candidate : report.candidates) {
       if (candidate.outcome == Outcome::timed) times[candidate.name] = candidate.time.count();
@@ -74,7 +76,7 @@ int main(int argc, char** argv) try {
   std::vector<std::filesystem::path> suites;
   std::string filter;
   kp::Options options;
-  bool at_length = false;
+  bool of_candidates = false;
 
   CLI::App app{"Times one start-up. bench/startup runs this, and sets up the caches for it."};
   app.add_option("suites", suites, "CSV files of shapes")->required();
@@ -83,10 +85,10 @@ int main(int argc, char** argv) try {
       "--zero-time", [&](double seconds) { options.zero_time = kp::Seconds{seconds}; }, "Seconds");
   app.add_flag_callback("--no-zero-time", [&] { options.zero_time.reset(); });
   app.add_flag_callback("--thorough", [&] { options.search = kp::Search::thorough; });
-  app.add_flag("--candidates", at_length, "Time every candidate at length instead");
+  app.add_flag("--candidates", of_candidates, "Time every candidate instead");
   CLI11_PARSE(app, argc, argv);
 
-  const auto measure = at_length ? kp::benchmarks::time_candidates : kp::benchmarks::start_up;
+  const auto measure = of_candidates ? kp::benchmarks::time_candidates : kp::benchmarks::start_up;
   std::cout << measure(kp::benchmarks::read_workloads(suites, filter), options) << '\n';
   return 0;
 } catch (const std::exception& error) {

@@ -72,7 +72,7 @@ def slowdowns(start: Start, reports: list[Times]) -> list[tuple[float, Pick]]:
     """Each pick's time over that of the best candidate in the same report."""
     for pick, times in zip(start.picks, reports, strict=True):
         if pick.candidate not in times:
-            raise ValueError(f"{pick.name}: the pick, {pick.candidate}, was not timed at length")
+            raise ValueError(f"{pick.name}: the pick, {pick.candidate}, was not timed")
     return [
         (times[pick.candidate] / min(times.values()), pick)
         for pick, times in zip(start.picks, reports, strict=True)
@@ -148,7 +148,7 @@ def picks(trials: Trials) -> Table:
 
 def thorough(trials: Trials) -> Table:
     start = trials.cold
-    reports = trials.run("default", "--candidates", "--thorough")
+    reports = trials.run("default", "--candidates", "--thorough", "--no-zero-time")
     return picks_table("the thorough search", start, reports)
 
 

@@ -8,12 +8,15 @@ add_library(kernpick_training STATIC
   training/idx.cpp
   training/network.cpp
   training/notation.cpp
-  training/train.cpp)
+  training/options.cpp
+  training/program.cpp
+  training/train.cpp
+  training/wiring.cpp)
 target_include_directories(kernpick_training PUBLIC .)
-target_link_libraries(kernpick_training PUBLIC kernpick::kernpick PRIVATE fmt::fmt ZLIB::ZLIB)
+target_link_libraries(kernpick_training PUBLIC kernpick::kernpick
+                                        PRIVATE CLI11::CLI11 fmt::fmt ZLIB::ZLIB)
 
-add_executable(train_mnist train_mnist.cpp)
-target_link_libraries(train_mnist PRIVATE kernpick_training CLI11::CLI11 fmt::fmt)
-
-add_executable(one_layer one_layer.cpp)
-target_link_libraries(one_layer PRIVATE kernpick::kernpick)
+foreach(example attention one_layer train_mlp train_mnist train_resnet)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE kernpick_training)
+endforeach()

@@ -4,14 +4,14 @@
 typedef float Real;
 #include "activation.cl"
 
-kernel void reference_forward(const Activation activation, int elements, int accumulate, IN(input),
-                              OUT(output)) {
+kernel void activate_forward(const Activation activation, int elements, int accumulate, IN(input),
+                             OUT(output)) {
   const size_t i = get_global_id(0);
   if (i < elements) put(START(output) + i, activated(activation, START(input)[i]), accumulate);
 }
 
-kernel void reference_backward(const Activation activation, int elements, int accumulate,
-                               IN(grad_output), IN(point), OUT(grad_input)) {
+kernel void activate_backward(const Activation activation, int elements, int accumulate,
+                              IN(grad_output), IN(point), OUT(grad_input)) {
   const size_t i = get_global_id(0);
   if (i >= elements) return;
   put(START(grad_input) + i, gradient_at(activation, START(grad_output)[i], START(point)[i]),

@@ -11,7 +11,7 @@ kernel void gather(const View view, int row_major, int pitch, const Divisor tile
   uint matrix = get_group_id(0);
   const int left = next_digit(&matrix, tiles_across) * GATHER_TILE;
   const int top = next_digit(&matrix, tiles_down) * GATHER_TILE;
-  global const float* source = START(source) + (int)matrix * view.stride;
+  global const float* source = START(source) + matrix_at(view, matrix);
   global float* copy = START(copy) + matrix * view.rows.size * pitch;
 
 #pragma unroll 4

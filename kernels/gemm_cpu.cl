@@ -142,7 +142,7 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(b
   float panel[BLOCK_K * ITEM_N] ALIGNED;
   int rows[LONGEST_SIDE], columns[LONGEST_SIDE], a_depths[BLOCK_K], b_depths[BLOCK_K];
 
-  const Share share = share_of_group(product);
+  const Share share = share_of(product, get_group_id(0));
   const int m = product.c.rows.size;
   const int n = product.c.columns.size;
   const Block block = {sums,
@@ -151,8 +151,8 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(b
                        min(product.tile_n, n - share.column),
                        rows,
                        columns};
-  global const float* a = START(a) + share.matrix * product.a.stride;
-  global const float* b = START(b) + share.matrix * product.b.stride;
+  global const float* a = START(a) + matrix_at(product.a, share.matrix);
+  global const float* b = START(b) + matrix_at(product.b, share.matrix);
   tabulate(rows, product.a.rows, share.row, product.tile_m, m);
   tabulate(columns, product.b.rows, share.column, product.tile_n, n);
 
@@ -181,5 +181,5 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(b
   }
   tabulate(rows, product.c.rows, share.row, block.height, m);
   tabulate(columns, product.c.columns, share.column, block.width, n);
-  store_block(block, START(c) + share.result * product.c.stride, epilogue.accumulate);
+  store_block(block, START(c) + matrix_at(product.c, share.result), epilogue.accumulate);
 }

@@ -22,7 +22,7 @@ INLINE void store_quad(global float* row, int4 offsets, float4 value, bool whole
 INLINE void store_results(const Product product, const Share share, float4 sums[ITEM_M][QUADS],
                           global float* c, global const float* bias) {
   const Epilogue epilogue = product.epilogue;
-  c += share.result * product.c.stride;
+  c += matrix_at(product.c, share.result);
   const bool whole = product.c_has_quads && is_aligned(c);
   const int first_bias = share.matrix * epilogue.bias_per_matrix;
 

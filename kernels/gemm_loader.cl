@@ -43,22 +43,34 @@ INLINE int depth_at(const Shape shape, int i) {
 // The main loop says which line of the tile it wants at each place in local memory.
 INLINE int line_kept_at(const Shape shape, int place);
 
+// A caller's offset can misalign an operand that was tuned as quads, and a shorter size can cut
+// them.
+INLINE bool is_aligned(global const float* pointer) { return ((size_t)pointer & 15) == 0; }
+
 typedef struct {
   global const float* base;
   int line_offsets[MOST_LOADS];
+  int lines_left;  // from the tile's first
+  bool whole;      // whether each load can be one instruction
 } Loader;
 
-// Lines past the edge repeat the last one; their results are never stored.
-INLINE void start_loader(Loader* loader, const Shape shape, const View view,
+// Loads past the last line repeat the last load; their results are never stored.
+INLINE void start_loader(Loader* loader, const Shape shape, const View view, bool has_quads,
                          global const float* tensor, int matrix, int first_line) {
-  loader->base = tensor + matrix * view.stride;
+  loader->base = tensor + matrix_at(view, matrix);
+  loader->lines_left = view.rows.size - first_line;
+  loader->whole = shape.width == 1 || (has_quads && is_aligned(loader->base));
+  const uint last = (view.rows.size - 1) & -line_width(shape);
 #pragma unroll
   for (int i = 0; i < line_count(shape); ++i) {
     const uint line = first_line + line_kept_at(shape, line_at(shape, i));
-    loader->line_offsets[i] =
-        locate(view.rows, min(line, (uint)view.rows.size - line_width(shape)));
+    loader->line_offsets[i] = locate(view.rows, min(line, last));
   }
 }
 
-// A caller's offset can misalign an operand that is made of quads.
-INLINE bool is_aligned(global const float* pointer) { return ((size_t)pointer & 15) == 0; }
+// How many floats exist, or more, of a load that is not whole.
+INLINE int floats_left(const Loader* loader, const Shape shape, int i, uint depth, uint end) {
+  return shape.along_depth ? (int)(end - depth)
+         : depth < end     ? loader->lines_left - line_at(shape, i)
+                           : 0;
+}

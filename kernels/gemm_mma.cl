@@ -49,7 +49,7 @@ INLINE int column_of_item(int quad) { return warp_column() + quad * 16 + lane() 
 
 // Local addresses are kept as one base and constant steps, which instructions add for free.
 INLINE void start_copies(local float* tile, const Loader* loader, const Shape shape,
-                         const Axis depths, uint first, uint end, bool aligned) {
+                         const Axis depths, uint first, uint end, bool whole) {
   const uint corner =
       local_address(tile + place_in_tile(shape, line_at(shape, 0), depth_at(shape, 0)));
 #pragma unroll
@@ -61,11 +61,14 @@ INLINE void start_copies(local float* tile, const Loader* loader, const Shape sh
       global const float* from = loader->base + (offset + loader->line_offsets[i]);
       const uint to =
           corner + 4 * place_in_tile(shape, i * line_step(shape), d * depth_step(shape));
-      if (shape.width == 4 && aligned) {
+      if (shape.width == 1) {
+        start_copy1(to, from, depth < end);
+      } else if (whole) {
         start_copy4(to, from, depth < end);
       } else {
 #pragma unroll
-        for (int j = 0; j < shape.width; ++j) start_copy1(to + 4 * j, from + j, depth < end);
+        for (int j = 0; j < 4; ++j)
+          start_copy1(to + 4 * j, from + j, j < floats_left(loader, shape, i, depth, end));
       }
     }
   }
@@ -73,7 +76,7 @@ INLINE void start_copies(local float* tile, const Loader* loader, const Shape sh
 
 INLINE void start_tile(local float* tile, const Loader* loader, const Shape shape,
                        const Axis depths, uint first, uint end) {
-  if (shape.width == 1 || is_aligned(loader->base)) {
+  if (loader->whole) {
     start_copies(tile, loader, shape, depths, first, end, true);
   } else {
     start_copies(tile, loader, shape, depths, first, end, false);
@@ -170,11 +173,11 @@ kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT(c)
                                      OUT(row_sums)) {
   local float a_tiles[STAGES][TILE_FLOATS(TILE_M, A_ALONG_DEPTH)] __attribute__((aligned(16)));
   local float b_tiles[STAGES][TILE_FLOATS(TILE_N, B_ALONG_DEPTH)] __attribute__((aligned(16)));
-  const Share share = share_of_group(product);
+  const Share share = share_of(product, get_group_id(0));
   const bool with_row_sum = sums_a_row(share, row_sums_buffer);
   Loader a, b;
-  start_loader(&a, A_SHAPE, product.a, START(a), share.matrix, share.row);
-  start_loader(&b, B_SHAPE, product.b, START(b), share.matrix, share.column);
+  start_loader(&a, A_SHAPE, product.a, product.a_has_quads, START(a), share.matrix, share.row);
+  start_loader(&b, B_SHAPE, product.b, product.b_has_quads, START(b), share.matrix, share.column);
 
   uint ahead = share.begin;
 #pragma unroll 1

@@ -4,8 +4,10 @@
 typedef struct {
   View a, b, c;
   Epilogue epilogue;
-  int tile_m, tile_n, terms_per_part, c_has_quads;
-  Divisor tiles_m, tiles_n, count;
+  int tile_m, tile_n, terms_per_part;
+  int a_has_quads, b_has_quads, c_has_quads;
+  uint shares;
+  Divisor shares_per_group, tiles_m, tiles_n, count;
 } Product;
 
 // One tile of one matrix, summed over the depths [begin, end).
@@ -16,10 +18,10 @@ typedef struct {
   uint begin, end;
 } Share;
 
-// Neighbouring groups share b's tile, which is the larger operand's in a convolution.
-INLINE Share share_of_group(const Product product) {
+// Neighbours have the same tile of b, which is the larger operand in a convolution.
+INLINE Share share_of(const Product product, uint index) {
   Share share;
-  uint rest = get_group_id(0);
+  uint rest = index;
   share.row = next_digit(&rest, product.tiles_m) * product.tile_m;
   share.column = next_digit(&rest, product.tiles_n) * product.tile_n;
   share.result = rest;

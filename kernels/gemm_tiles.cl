@@ -22,14 +22,17 @@ INLINE int column_of_item(int quad) {
   return (uint)get_local_id(0) % (TILE_N / ITEM_N) * 4 + quad * (TILE_N / QUADS);
 }
 
-INLINE float4 load(global const float* from, const Shape shape, bool aligned) {
-  if (shape.width == 1) return *from;
-  return aligned ? *(global const float4*)from : vload4(0, from);
+INLINE float4 load(global const float* from, const Loader* loader, const Shape shape, int i,
+                   uint depth, uint end) {
+  if (shape.width == 1) return depth < end ? *from : 0;
+  if (loader->whole) return depth < end ? *(global const float4*)from : 0;
+  const int count = floats_left(loader, shape, i, depth, end);
+  return (float4)(count > 0 ? from[0] : 0, count > 1 ? from[1] : 0, count > 2 ? from[2] : 0,
+                  count > 3 ? from[3] : 0);
 }
 
 INLINE void fetch(float4 fetched[MOST_LOADS], const Loader* loader, const Shape shape,
                   const Axis depths, uint first, uint end) {
-  const bool aligned = is_aligned(loader->base);
 #pragma unroll
   for (int d = 0; d < depth_count(shape); ++d) {
     const uint depth = first + depth_at(shape, d);
@@ -37,7 +40,7 @@ INLINE void fetch(float4 fetched[MOST_LOADS], const Loader* loader, const Shape 
 #pragma unroll
     for (int i = 0; i < line_count(shape); ++i) {
       fetched[d * line_count(shape) + i] =
-          depth < end ? load(loader->base + (offset + loader->line_offsets[i]), shape, aligned) : 0;
+          load(loader->base + (offset + loader->line_offsets[i]), loader, shape, i, depth, end);
     }
   }
 }
@@ -89,11 +92,11 @@ kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT(c)
                                      OUT(row_sums)) {
   local float a_tiles[2][TILE_K * PITCH(TILE_M)] __attribute__((aligned(16)));
   local float b_tiles[2][TILE_K * PITCH(TILE_N)] __attribute__((aligned(16)));
-  const Share share = share_of_group(product);
+  const Share share = share_of(product, get_group_id(0));
   const bool with_row_sum = sums_a_row(share, row_sums_buffer);
   Loader a, b;
-  start_loader(&a, A_SHAPE, product.a, START(a), share.matrix, share.row);
-  start_loader(&b, B_SHAPE, product.b, START(b), share.matrix, share.column);
+  start_loader(&a, A_SHAPE, product.a, product.a_has_quads, START(a), share.matrix, share.row);
+  start_loader(&b, B_SHAPE, product.b, product.b_has_quads, START(b), share.matrix, share.column);
 
   float4 sums[ITEM_M][QUADS] = {{0}};
   float row_sum = 0;

@@ -1,23 +1,27 @@
 // A sum of any length whose error does not grow with it: terms are added in blocks, and the
-// blocks with Kahan's compensation.
+// blocks with Kahan's compensation. A program may define Sums as a vector first.
+
+#ifndef Sums
+#define Sums float
+#endif
 
 typedef struct {
-  float block, total, lost;
+  Sums block, total, lost;
   int terms;
 } LongSum;
 
-INLINE void add_term(LongSum* sum, float term) {
+INLINE void add_term(LongSum* sum, Sums term) {
   sum->block += term;
   if (++sum->terms < 512) return;
-  const float block = sum->block - sum->lost;
-  const float total = sum->total + block;
+  const Sums block = sum->block - sum->lost;
+  const Sums total = sum->total + block;
   sum->lost = isfinite(total) ? (total - sum->total) - block : 0.0f;
   sum->total = total;
   sum->block = 0;
   sum->terms = 0;
 }
 
-INLINE float value_of(const LongSum sum) { return sum.total + (sum.block - sum.lost); }
+INLINE Sums value_of(const LongSum sum) { return sum.total + (sum.block - sum.lost); }
 
 // The sum over `lanes` work-items (a power of two) that lie `spacing` apart, for the one in lane
 // 0. The whole group must call it, with room for a float each.

@@ -1,18 +1,45 @@
-// A batch of matrix products, by definition: one work-item to an element of the output.
+// A batch of matrix products, by definition: one work-item to 4 x 4 elements of the output.
 #include "common.cl"
+
+#define Sums float16
 #include "long_sum.cl"
 
-kernel void matmul(int batch, int m, int n, int k, int transpose_a, int transpose_b, int accumulate,
-                   IN(a), IN(b), OUT(output)) {
-  const size_t at = get_global_id(0);
-  if (at >= batch * m * n) return;
-  const int column = (int)at % n;
-  const int row = (int)at / n % m;
-  const int matrix = (int)at / n / m;
-  global const float* a = START(a) + matrix * m * k + (transpose_a ? row : row * k);
-  global const float* b = START(b) + matrix * k * n + (transpose_b ? column * k : column);
+typedef struct {
+  int batch, head, row, column;
+} Strides;
+
+typedef struct {
+  int batch, heads, m, n, k, accumulate;
+  Strides a, b, c;
+} MatMul;
+
+INLINE float4 gather(global const float* from, int4 at) {
+  return (float4)(from[at.s0], from[at.s1], from[at.s2], from[at.s3]);
+}
+
+kernel void matmul(const MatMul job, IN(a), IN(b), OUT(c)) {
+  const size_t across = (job.n + 3u) / 4, down = (job.m + 3u) / 4;
+  const int left = get_global_id(0) % across * 4;
+  const int top = get_global_id(0) / across % down * 4;
+  const size_t head = get_global_id(0) / across / down % job.heads;
+  const size_t entry = get_global_id(0) / across / down / job.heads;
+  if (entry >= job.batch) return;
+  global const float* a = START(a) + entry * job.a.batch + head * job.a.head;
+  global const float* b = START(b) + entry * job.b.batch + head * job.b.head;
+  global float* c = START(c) + entry * job.c.batch + head * job.c.head;
+  const int4 rows = min(top + (int4)(0, 1, 2, 3), job.m - 1) * job.a.row;
+  const int4 columns = min(left + (int4)(0, 1, 2, 3), job.n - 1) * job.b.column;
+
   LongSum sum = {0};
-  for (int i = 0; i < k; ++i)
-    add_term(&sum, a[transpose_a ? i * m : i] * b[transpose_b ? i : i * n]);
-  put(START(output) + at, value_of(sum), accumulate);
+  for (int i = 0; i < job.k; ++i) {
+    add_term(&sum, gather(a + i * job.a.column, rows).s0000111122223333 *
+                       gather(b + i * job.b.row, columns).s0123012301230123);
+  }
+  float results[16];
+  vstore16(value_of(sum), 0, results);
+  for (int i = 0; i < min(4, job.m - top); ++i) {
+    for (int j = 0; j < min(4, job.n - left); ++j)
+      put(c + (top + i) * job.c.row + (left + j) * job.c.column, results[4 * i + j],
+          job.accumulate);
+  }
 }

@@ -41,7 +41,7 @@ INLINE void deliver(const Reduction job, global float* destination, global const
                 column * epilogue.bias_per_column];
   }
   const View to = job.destination;
-  put(destination + matrix * to.stride + locate(to.rows, row) + locate(to.columns, column),
+  put(destination + matrix_at(to, matrix) + locate(to.rows, row) + locate(to.columns, column),
       RECTIFY(epilogue, sum), epilogue.accumulate);
 }
 

@@ -4,3 +4,4 @@
 #include "long_sum.cl"
 #include "copy.cl"
 #include "reduce.cl"
+#include "reduce_cpu.cl"

@@ -65,7 +65,10 @@ kernel void inspect(const Layout layout, IN(zone), int comparison, IN(expected),
       right = bits[at] == contents_at(layout, index);
     } else if (comparison == COMPARE_WITH_EXPECTED) {
       const float wanted = START(expected)[index];
-      right = fabs(as_float(bits[at]) - wanted) <= absolute + relative * fabs(wanted);
+      // What the reference left alone is a gap between strides.
+      right = as_uint(wanted) == POISON
+                  ? bits[at] == contents_at(layout, index)
+                  : fabs(as_float(bits[at]) - wanted) <= absolute + relative * fabs(wanted);
     }
     if (!right) {
       found.wrong += 1;

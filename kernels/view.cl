@@ -30,8 +30,13 @@ INLINE int locate(const Axis axis, uint index) {
 
 typedef struct {
   Axis rows, columns;
-  int stride;
+  uint stride, run_step;
+  Divisor run;
 } View;
+
+INLINE int matrix_at(const View view, uint matrix) {
+  return matrix * view.stride + quotient(matrix, view.run) * view.run_step;
+}
 
 typedef struct {
   int bias_per_matrix, bias_per_row, bias_per_column;

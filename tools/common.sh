@@ -78,7 +78,9 @@ configure_everything() {
 build() { cmake --build "$root/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}"; }
 
 # run_tests FOLDER [CTEST_OPTION...]
-run_tests() { ctest --test-dir "$root/$1" --output-on-failure --no-tests=error "${@:2}"; }
+run_tests() {
+  ctest --test-dir "$root/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}
 
 # run_stages [NAME...] runs the function stage_NAME for each name, or for all in the caller's array
 # `stages`. One that fails does not stop the next, and all that failed are named at the end.

@@ -11,6 +11,16 @@ namespace {
 
 namespace kp = kernpick;
 
+// An architecture in the making.
+struct Draft : Architecture {
+  struct Fork {
+    std::size_t layer;
+    Shape shape;
+  };
+
+  std::vector<Fork> forks{};  // that no `add` has closed yet
+};
+
 void append(Architecture& net, const Convolution& convolution) {
   const kp::Conv2d op{.batch = net.batch,
                       .in_channels = net.output.channels,
@@ -40,6 +50,41 @@ void append(Architecture& net, const FullyConnected& dense) {
   net.layers.emplace_back(op);
 }
 
+void close_fork(Draft& net) {
+  if (net.forks.empty()) throw std::invalid_argument{"there is no fork before it"};
+  const auto [layer, shape] = net.forks.back();
+  if (shape != net.output) {
+    throw std::invalid_argument{fmt::format("its fork has {}x{}x{}", shape.channels,
+                                            shape.image.height, shape.image.width)};
+  }
+  if (layer == net.layers.size()) throw std::invalid_argument{"there is no layer since its fork"};
+  net.forks.pop_back();
+  net.shortcuts[net.layers.size()] = layer;
+  net.layers.emplace_back(kp::Add{.batch = net.batch, .size = shape.elements()});
+}
+
+void append(Draft& net, Keyword keyword) {
+  const auto [channels, image] = net.output;
+  switch (keyword) {
+    case Keyword::batch_norm: {
+      const kp::BatchNorm op{.batch = net.batch, .channels = channels, .input = image};
+      static_cast<void>(op.weights_bytes());  // throws if a channel has one value
+      net.layers.emplace_back(op);
+      break;
+    }
+    case Keyword::global_average:
+      net.layers.emplace_back(
+          kp::AvgPool2d{.batch = net.batch, .channels = channels, .input = image, .window = image});
+      net.output.image = 1;
+      break;
+    case Keyword::fork:
+      net.forks.push_back({net.layers.size(), net.output});
+      break;
+    case Keyword::add:
+      close_fork(net);
+  }
+}
+
 template <class Op>
 bool fuse(Layer& layer, const kp::Activation& activation) {
   Op* op = std::get_if<Op>(&layer);
@@ -48,9 +93,10 @@ bool fuse(Layer& layer, const kp::Activation& activation) {
   return true;
 }
 
-void append(Architecture& net, const kp::Activation& activation) {
+void append(Draft& net, const kp::Activation& activation) {
   if (activation == kp::Activation::none) return;
-  if (!net.layers.empty()) {
+  // A fork keeps the last layer's output as it is.
+  if (net.layers.size() > (net.forks.empty() ? 0 : net.forks.back().layer)) {
     Layer& last = net.layers.back();
     if (fuse<kp::Conv2d>(last, activation) || fuse<kp::Dense>(last, activation)) return;
   }
@@ -76,17 +122,19 @@ std::int64_t parameter_count(const Architecture& architecture) {
 }
 
 Architecture make_architecture(std::string_view notation, const Shape& input, std::int64_t batch) {
-  Architecture net{.batch = batch, .input = input, .output = input};
+  Draft net{{.batch = batch, .input = input, .output = input}};
   for (const Term& term : parse_notation(notation)) {
     try {
       std::visit([&net](const auto& kind) { append(net, kind); }, term.kind);
-    } catch (const kp::Error& error) {
+    } catch (const std::exception& error) {
       const auto& [channels, image] = net.output;
       throw notation_error(notation, term.position,
                            fmt::format("this layer does not fit its {}x{}x{} input: {}", channels,
                                        image.height, image.width, error.what()));
     }
   }
+  if (!net.forks.empty())
+    throw notation_error(notation, notation.size(), "expected an add for each fork");
   if (parameter_count(net) == 0) {
     throw notation_error(notation, notation.size(), "expected a layer with weights, such as 10n");
   }

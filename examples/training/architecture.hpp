@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -21,7 +22,8 @@ struct Shape {
 };
 
 using Layer =
-    std::variant<kernpick::Conv2d, kernpick::Dense, kernpick::MaxPool2d, kernpick::Activate>;
+    std::variant<kernpick::Conv2d, kernpick::Dense, kernpick::MaxPool2d, kernpick::Activate,
+                 kernpick::BatchNorm, kernpick::AvgPool2d, kernpick::Add>;
 
 template <class Op>
 concept Weighted = requires {
@@ -33,6 +35,9 @@ struct Architecture {
   Shape input{};
   Shape output{};  // an element for each class
   std::vector<Layer> layers{};
+  // Each layer reads the output of the one before it. An Add also reads the input of an earlier
+  // one.
+  std::map<std::size_t, std::size_t> shortcuts{};
 };
 
 // Weights and biases, counted in floats.

@@ -32,8 +32,9 @@ fs::path find_idx(const fs::path& folder, std::string_view stem, std::size_t ran
 }
 
 ImageSet read_image_set(const fs::path& folder, const std::string& prefix) {
-  ImageSet set{.images_file = find_idx(folder, prefix + "-images", images_rank),
-               .labels_file = find_idx(folder, prefix + "-labels", labels_rank)};
+  ImageSet set;
+  set.images_file = find_idx(folder, prefix + "-images", images_rank);
+  set.labels_file = find_idx(folder, prefix + "-labels", labels_rank);
   IdxArray images = read_idx(set.images_file, images_rank);
   set.image = {images.sizes[1], images.sizes[2]};
   set.pixels = std::move(images.elements);

@@ -13,7 +13,7 @@
 
 namespace training {
 
-struct ImageSet {
+struct ImageSet final : Examples {
   std::filesystem::path images_file{};
   std::filesystem::path labels_file{};
   kernpick::Size2d image{};
@@ -22,10 +22,10 @@ struct ImageSet {
   float mean = 0;  // of the training set's pixels
   float deviation = 1;
 
-  [[nodiscard]] std::int64_t size() const { return std::ssize(labels); }
+  [[nodiscard]] std::int64_t size() const override { return std::ssize(labels); }
 
   // These images, standardised.
-  [[nodiscard]] Batch batch(std::span<const std::size_t> indices) const;
+  [[nodiscard]] Batch batch(std::span<const std::size_t> indices) const override;
 
   // Throws, naming the first label that a network with this many outputs cannot give.
   void check_labels(std::int64_t classes) const;

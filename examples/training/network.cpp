@@ -4,58 +4,14 @@
 #include <cmath>
 #include <cstddef>
 
+#include "training/wiring.hpp"
+
 namespace training {
 namespace {
 
 namespace kp = kernpick;
 
 constexpr float momentum = 0.9F;
-
-// Where one layer finds its data.
-struct Tensors {
-  kp::Memory input{};
-  kp::Memory output{};
-  kp::Memory grad_input{};  // null if no earlier layer has anything to learn
-  kp::Memory grad_output{};
-  kp::Memory parameters{};
-  kp::Memory gradients{};
-};
-
-// A layer's bias follows its weights.
-template <Weighted Op>
-kp::Memory bias_of(const Op& op, const kp::Memory& weights) {
-  return {weights.mem, weights.offset + op.weights_bytes()};
-}
-
-template <class Op>
-void add_forward(Pass& pass, const Op& op, const Tensors& tensors) {
-  typename Op::ForwardArgs args{.input = tensors.input, .output = tensors.output};
-  if constexpr (Weighted<Op>) {
-    args.weights = tensors.parameters;
-    args.bias = bias_of(op, tensors.parameters);
-  }
-  pass.add<kp::Forward<Op>>(op, args);
-}
-
-template <class Op>
-void add_backward(Pass& pass, const Op& op, const Tensors& tensors) {
-  if constexpr (Weighted<Op>) {
-    pass.add<kp::BackpropWeights<Op>>(op, {.input = tensors.input,
-                                           .grad_output = tensors.grad_output,
-                                           .grad_weights = tensors.gradients,
-                                           .grad_bias = bias_of(op, tensors.gradients),
-                                           .output = tensors.output});
-  }
-  if (tensors.grad_input.mem == nullptr) return;
-
-  // Each operation differentiates from its own choice of the forward tensors.
-  typename Op::BackwardArgs args{.grad_output = tensors.grad_output,
-                                 .grad_input = tensors.grad_input};
-  if constexpr (requires { args.weights; }) args.weights = tensors.parameters;
-  if constexpr (requires { args.input; }) args.input = tensors.input;
-  if constexpr (requires { args.output; }) args.output = tensors.output;
-  pass.add<kp::Backward<Op>>(op, args);
-}
 
 // LeCun's initialisation: weights of variance 1 / fan_in. The bias stays zero.
 template <Weighted Op>
@@ -65,6 +21,18 @@ std::vector<float> initial_weights(const Op& op, Random& random) {
   std::vector<float> weights(op.weights_bytes() / sizeof(float));
   for (float& weight : weights) weight = random.uniform(bound);
   return weights;
+}
+
+std::vector<float> initial_weights(const kp::BatchNorm& op, Random& /*random*/) {
+  std::vector<float> ones(op.channels, 1);
+  return ones;
+}
+
+// Means of 0, then variances of 1.
+std::vector<float> initial_statistics(const kp::BatchNorm& op) {
+  std::vector<float> statistics(op.channels, 0);
+  statistics.resize(2 * op.channels, 1);
+  return statistics;
 }
 
 }  // namespace
@@ -88,31 +56,33 @@ Network::Network(const kp::Context& context, const Architecture& architecture, R
 void Network::connect(const kp::Context& context, const Architecture& architecture,
                       Random& random) {
   const std::vector<Layer>& layers = architecture.layers;
-  std::vector<Tensors> tensors;
+  std::vector<Link> links(layers.size() + 1, {.value = input_});  // each layer's input
+  std::vector<Wiring> wirings;
   std::size_t offset = 0;  // of the next layer's parameters
-  for (const Layer& layer : layers) {
-    const std::size_t bytes = std::visit([](const auto& op) { return op.output_bytes(); }, layer);
-    tensors.push_back({.input = tensors.empty() ? input_ : tensors.back().output,
-                       .output = outputs_.emplace_back(context, bytes),
-                       .grad_input = offset == 0 ? kp::Memory{} : tensors.back().grad_output,
-                       .grad_output = grad_outputs_.emplace_back(context, bytes),
-                       .parameters = {parameters_, offset},
-                       .gradients = {gradients_, offset}});
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    Wiring& wiring = wirings.emplace_back(Wiring{.input = &links[i],
+                                                 .output = &links[i + 1],
+                                                 .parameters = {parameters_, offset},
+                                                 .gradients = {gradients_, offset}});
+    if (architecture.shortcuts.contains(i)) wiring.shortcut = &links[architecture.shortcuts.at(i)];
+    if (const auto* norm = std::get_if<kp::BatchNorm>(&layers[i]))
+      wiring.running = running_.emplace_back(context, initial_statistics(*norm));
     std::visit(
         [&]<class Op>(const Op& op) {
           if constexpr (Weighted<Op>) parameters_.write(initial_weights(op, random), offset);
-          add_forward(forward_, op, tensors.back());
+          offset += parameter_count(op) * sizeof(float);
+          wiring.output->value = outputs_.emplace_back(context, op.output_bytes());
+          wiring.output->gradient =
+              grad_outputs_.emplace_back(context, offset > 0 ? op.output_bytes() : 0);
         },
-        layer);
-    offset += parameter_count(layer) * sizeof(float);
+        layers[i]);
+    add_forward(forward_, layers[i], wiring);
   }
 
   backward_.add<kp::Backward<kp::SoftmaxCrossEntropy>>(
       criterion_,
       {.logits = outputs_.back(), .labels = labels_, .grad_logits = grad_outputs_.back()});
-  for (std::size_t i = layers.size(); i-- > 0;) {
-    std::visit([&](const auto& op) { add_backward(backward_, op, tensors[i]); }, layers[i]);
-  }
+  for (std::size_t i = layers.size(); i-- > 0;) add_backward(backward_, layers[i], wirings[i]);
 }
 
 void Network::backpropagate(const Batch& batch) {
@@ -141,7 +111,7 @@ float Network::mean_loss() const {
 
 std::vector<std::int32_t> Network::classify(const Batch& batch) {
   input_.write(batch.inputs);
-  forward_.run(batch.size());
+  forward_.run(batch.size(), /*training=*/false);
   std::vector<float> logits(batch.size() * criterion_.classes);
   outputs_.back().read(logits);
 

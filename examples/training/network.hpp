@@ -55,6 +55,7 @@ class Network {
   std::int64_t batches_in_loss_ = 0;
   std::vector<kernpick::Buffer> outputs_;  // of each layer
   std::vector<kernpick::Buffer> grad_outputs_;
+  std::vector<kernpick::Buffer> running_;  // of each batch normalisation
 
   Pass forward_;
   kernpick::Auto<kernpick::Forward<kernpick::SoftmaxCrossEntropy>> loss_;

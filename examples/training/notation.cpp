@@ -65,12 +65,17 @@ class Parser {
     if (pattern == "NcNz") return Convolution{numbers[0], numbers[1], true};
     if (pattern == "mpN") return MaxPooling{numbers[0]};
     if (pattern == "Nn") return FullyConnected{numbers[0]};
+    if (pattern == "bn") return Keyword::batch_norm;
+    if (pattern == "gap") return Keyword::global_average;
+    if (pattern == "fork") return Keyword::fork;
+    if (pattern == "add") return Keyword::add;
     if (pattern == "relu") return Activation::relu;
     if (pattern == "tanh") return Activation::tanh;
     if (pattern == "sigmoid") return Activation::sigmoid;
     if (pattern == "elu") return Activation::elu;
     if (pattern == "linear") return Activation::none;
-    fail(position, fmt::format("found \"{}\", expected a layer such as 8c5, 8c5z, mp2, 150n, relu, "
+    fail(position, fmt::format("found \"{}\", expected a layer such as 8c5, 8c5z, mp2, 150n, bn, "
+                               "gap, fork, add, relu, "
                                "tanh, sigmoid, elu or linear",
                                text));
   }

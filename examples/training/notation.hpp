@@ -1,4 +1,5 @@
-// DeepCL's notation for a chain of layers, such as 8c5z-relu-mp2-10n.
+// DeepCL's notation for a chain of layers, such as 8c5z-relu-mp2-10n, with more for residual
+// networks.
 #pragma once
 
 #include <cstddef>
@@ -29,7 +30,11 @@ struct FullyConnected {  // 150n
   bool operator==(const FullyConnected&) const = default;
 };
 
-using LayerKind = std::variant<Convolution, MaxPooling, FullyConnected, kernpick::Activation>;
+// The words that take no number: bn, gap, fork and add.
+enum class Keyword { batch_norm, global_average, fork, add };
+
+using LayerKind =
+    std::variant<Convolution, MaxPooling, FullyConnected, kernpick::Activation, Keyword>;
 
 struct Term {
   LayerKind kind{};

@@ -18,16 +18,17 @@ class Pass {
   template <class Interface>
   void add(const typename Interface::Descriptor& op, typename Interface::Args args) {
     const auto layer = std::make_shared<kernpick::Auto<Interface>>(context_, op);
-    const auto run_layer = [layer, args](std::int64_t batch) {
+    const auto run_layer = [layer, args](std::int64_t batch, [[maybe_unused]] bool training) {
       auto batch_args = args;
       batch_args.batch = batch;
+      if constexpr (requires { args.training; }) batch_args.training = training;
       layer->run(batch_args);
     };
     calls_.push_back({run_layer, [layer] { return layer->report(); }});
   }
 
-  void run(std::int64_t batch) {
-    for (const Call& call : calls_) call.run(batch);
+  void run(std::int64_t batch, bool training = true) {
+    for (const Call& call : calls_) call.run(batch, training);
   }
 
   void append_reports(std::vector<kernpick::Report>& reports) const {
@@ -36,7 +37,7 @@ class Pass {
 
  private:
   struct Call {
-    std::function<void(std::int64_t)> run;
+    std::function<void(std::int64_t, bool)> run;
     std::function<kernpick::Report()> report;
   };
 

@@ -9,8 +9,8 @@
 namespace training {
 namespace {
 
-std::vector<std::size_t> all_indices(const ImageSet& images) {
-  std::vector<std::size_t> indices(images.size());
+std::vector<std::size_t> all_indices(const Examples& examples) {
+  std::vector<std::size_t> indices(examples.size());
   std::iota(indices.begin(), indices.end(), 0);
   return indices;
 }
@@ -33,9 +33,9 @@ float learning_rate(std::int64_t batch, double progress) {
   return peak * (1 - progress);
 }
 
-float train_epoch(Network& network, const ImageSet& images, const Epoch& epoch, Random& random,
+float train_epoch(Network& network, const Examples& examples, const Epoch& epoch, Random& random,
                   const StepCallback& after_step) {
-  std::vector<std::size_t> order = all_indices(images);
+  std::vector<std::size_t> order = all_indices(examples);
   random.shuffle(order);
   const auto batches = split(order, network.batch());
   const std::int64_t steps = std::ssize(batches);
@@ -43,22 +43,22 @@ float train_epoch(Network& network, const ImageSet& images, const Epoch& epoch, 
   network.reset_loss();
   for (std::int64_t step = 0; step < steps; ++step) {
     const double progress = (epoch.index + static_cast<double>(step) / steps) / epoch.count;
-    network.backpropagate(images.batch(batches[step]));
+    network.backpropagate(examples.batch(batches[step]));
     network.update(learning_rate(network.batch(), progress));
     if (after_step) after_step(step + 1, steps);
   }
   return network.mean_loss();
 }
 
-double accuracy(Network& network, const ImageSet& images) {
-  const std::vector<std::size_t> order = all_indices(images);
+double accuracy(Network& network, const Examples& examples) {
+  const std::vector<std::size_t> order = all_indices(examples);
   std::int64_t right = 0;
   for (const auto indices : split(order, network.batch())) {
-    const Batch batch = images.batch(indices);
+    const Batch batch = examples.batch(indices);
     const std::vector<std::int32_t> classes = network.classify(batch);
     for (std::int64_t i = 0; i < batch.size(); ++i) right += classes[i] == batch.labels[i] ? 1 : 0;
   }
-  return static_cast<double>(right) / images.size();
+  return static_cast<double>(right) / examples.size();
 }
 
 }  // namespace training

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "training/dataset.hpp"
+#include "training/batch.hpp"
 #include "training/network.hpp"
 #include "training/random.hpp"
 
@@ -21,11 +21,11 @@ using StepCallback = std::function<void(std::int64_t done, std::int64_t steps)>;
 // The rate falls in a straight line from its peak to zero as `progress` goes from 0 to 1.
 [[nodiscard]] float learning_rate(std::int64_t batch, double progress);
 
-// Shows the network every image once, in a new order. Returns the mean of the batches' losses.
-float train_epoch(Network& network, const ImageSet& images, const Epoch& epoch, Random& random,
+// Shows the network every example once, in a new order. Returns the mean of the batches' losses.
+float train_epoch(Network& network, const Examples& examples, const Epoch& epoch, Random& random,
                   const StepCallback& after_step = {});
 
-// The share of the images that the network classifies rightly.
-[[nodiscard]] double accuracy(Network& network, const ImageSet& images);
+// The share of the examples that the network classifies rightly.
+[[nodiscard]] double accuracy(Network& network, const Examples& examples);
 
 }  // namespace training

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <kernpick/context.hpp>
@@ -18,8 +19,41 @@ template <class Range>
 concept HostData = std::ranges::contiguous_range<Range> &&
     std::is_trivially_copyable_v<std::ranges::range_value_t<Range>>;
 
-// Untyped bytes on the device. Transfers take their turn in the context's queue, and return when
-// they are done. Offsets are in bytes.
+// The same, if it outlives the call that is given it.
+template <class Range>
+concept LastingHostData = HostData<Range> && std::ranges::borrowed_range<Range>;
+
+// A copy between host and device that may still be under way. Leave both sides alone until wait()
+// returns. The destructor waits too, but cannot report a failure.
+class Transfer {
+ public:
+  Transfer() = default;
+
+  void wait();
+
+ private:
+  friend class Buffer;
+  struct Finish {
+    void operator()(cl_event event) const;
+  };
+
+  std::unique_ptr<std::remove_pointer_t<cl_event>, Finish> event_;
+};
+
+// A buffer's contents in the host's reach. No layer may use the buffer while a copy of this lives.
+template <class Element>
+class Mapped : public std::span<Element> {
+ private:
+  friend class Buffer;
+  Mapped(std::shared_ptr<void> mapping, std::size_t count)
+      : std::span<Element>(static_cast<Element*>(mapping.get()), count),
+        mapping_(std::move(mapping)) {}
+
+  std::shared_ptr<void> mapping_;
+};
+
+// Untyped bytes on the device. `write`, `read` and `map` take their turn in the context's queue,
+// and return when they are done. Offsets are in bytes.
 class Buffer {
  public:
   Buffer() = default;
@@ -29,6 +63,14 @@ class Buffer {
   Buffer(const Context& context, const Range& data)
       : Buffer(context, std::span{data}.size_bytes()) {
     write(data);
+  }
+
+  // A buffer whose storage is `data`, which must outlive it; reach the contents through map().
+  // Destroying it waits for the queue. Intel's GPUs copy unless address and size are multiples of
+  // 4096.
+  template <LastingHostData Range>
+  [[nodiscard]] static Buffer wrap(const Context& context, Range&& data) {
+    return wrap_bytes(context, std::as_writable_bytes(std::span{data}));
   }
 
   template <HostData Range>
@@ -46,6 +88,23 @@ class Buffer {
     return data;
   }
 
+  // These start once the work that is now in the queue is done, and run beside what is enqueued
+  // later.
+  template <LastingHostData Range>
+  [[nodiscard]] Transfer write_async(Range&& data, std::size_t offset = 0) {
+    return start_write(std::as_bytes(std::span{data}), offset);
+  }
+  template <LastingHostData Range>
+  [[nodiscard]] Transfer read_async(Range&& data, std::size_t offset = 0) const {
+    return start_read(std::as_writable_bytes(std::span{data}), offset);
+  }
+
+  // For reading and writing. It copies nothing if DeviceInfo::shares_host_memory.
+  template <class Element = float>
+  [[nodiscard]] Mapped<Element> map() {
+    return {map_bytes(), bytes() / sizeof(Element)};
+  }
+
   [[nodiscard]] cl_mem mem() const;
   [[nodiscard]] std::size_t bytes() const;
 
@@ -57,6 +116,10 @@ class Buffer {
 
   void write_bytes(std::span<const std::byte> data, std::size_t offset);
   void read_bytes(std::span<std::byte> data, std::size_t offset) const;
+  Transfer start_write(std::span<const std::byte> data, std::size_t offset);
+  Transfer start_read(std::span<std::byte> data, std::size_t offset) const;
+  std::shared_ptr<void> map_bytes();
+  static Buffer wrap_bytes(const Context& context, std::span<std::byte> data);
 
   std::unique_ptr<State, Release> state_;
 };

@@ -20,7 +20,8 @@ struct DeviceInfo {
   std::int64_t max_buffer_bytes = 0;
   std::int64_t local_memory_bytes = 0;
   std::int64_t max_work_group = 0;
-  std::int64_t vector_width = 0;  // floats in a native vector
+  std::int64_t vector_width = 0;    // floats in a native vector
+  bool shares_host_memory = false;  // then Buffer::wrap and Buffer::map need no copy
 };
 
 // What a device was measured to do.

@@ -4,6 +4,7 @@
 
 #include "api/layer.hpp"
 #include "ops/operations.hpp"
+#include "ops/slots.hpp"
 
 namespace kernpick {
 namespace {
@@ -26,10 +27,16 @@ void match(Args& args, AnyCall& call, Pair pair) {
   using Slots = detail::Slots<std::remove_const_t<Args>>;
   std::size_t slot = 0;
   for (const auto tensor : Slots::tensors) pair(args.*tensor, call.tensors[slot++]);
-  if constexpr (requires { Slots::scalars; }) {
+  if constexpr (requires { Slots::sizes; }) {
     slot = 0;
-    for (const auto scalar : Slots::scalars) pair(args.*scalar, call.scalars[slot++]);
+    for (const auto size : Slots::sizes) pair(args.*size, call.sizes[slot++]);
   }
+  if constexpr (requires { args.learning_rate; })
+    pair(args.learning_rate, call.scalars.learning_rate);
+  if constexpr (requires { args.grad_loss; }) pair(args.grad_loss, call.scalars.grad_loss);
+  if constexpr (requires { args.step; }) pair(args.step, call.scalars.step);
+  if constexpr (requires { args.seed; }) pair(args.seed, call.scalars.seed);
+  if constexpr (requires { args.training; }) pair(args.training, call.training);
   if constexpr (requires { args.batch; }) {
     pair(args.batch, call.batch);
     pair(args.accumulate, call.accumulate);
@@ -111,24 +118,33 @@ Problem Problem::of(const typename Interface::Descriptor& op) {
   template class Auto<Interface>;   \
   template class Fixed<Interface>;  \
   template Problem Problem::of<Interface>(const Interface::Descriptor&)
+#define KERNPICK_WITH_GRADIENT(Op) \
+  KERNPICK_PROVIDE(Forward<Op>);   \
+  KERNPICK_PROVIDE(Backward<Op>)
+#define KERNPICK_WITH_WEIGHTS(Op) \
+  KERNPICK_WITH_GRADIENT(Op);     \
+  KERNPICK_PROVIDE(BackpropWeights<Op>)
 // NOLINTEND(bugprone-macro-parentheses)
 
-KERNPICK_PROVIDE(Forward<Conv2d>);
-KERNPICK_PROVIDE(Backward<Conv2d>);
-KERNPICK_PROVIDE(BackpropWeights<Conv2d>);
-KERNPICK_PROVIDE(Forward<ConvTranspose2d>);
-KERNPICK_PROVIDE(Backward<ConvTranspose2d>);
-KERNPICK_PROVIDE(BackpropWeights<ConvTranspose2d>);
-KERNPICK_PROVIDE(Forward<Dense>);
-KERNPICK_PROVIDE(Backward<Dense>);
-KERNPICK_PROVIDE(BackpropWeights<Dense>);
-KERNPICK_PROVIDE(Forward<MatMul>);
-KERNPICK_PROVIDE(Forward<Activate>);
-KERNPICK_PROVIDE(Backward<Activate>);
-KERNPICK_PROVIDE(Forward<MaxPool2d>);
-KERNPICK_PROVIDE(Backward<MaxPool2d>);
-KERNPICK_PROVIDE(Forward<SoftmaxCrossEntropy>);
-KERNPICK_PROVIDE(Backward<SoftmaxCrossEntropy>);
+KERNPICK_WITH_WEIGHTS(Conv2d);
+KERNPICK_WITH_WEIGHTS(ConvTranspose2d);
+KERNPICK_WITH_WEIGHTS(Dense);
+KERNPICK_WITH_WEIGHTS(BatchNorm);
+KERNPICK_WITH_WEIGHTS(LayerNorm);
+KERNPICK_WITH_GRADIENT(MatMul);
+KERNPICK_WITH_GRADIENT(Activate);
+KERNPICK_WITH_GRADIENT(MaxPool2d);
+KERNPICK_WITH_GRADIENT(AvgPool2d);
+KERNPICK_WITH_GRADIENT(Softmax);
+KERNPICK_WITH_GRADIENT(SoftmaxCrossEntropy);
+KERNPICK_WITH_GRADIENT(SquaredLoss);
+KERNPICK_WITH_GRADIENT(Dropout);
+KERNPICK_WITH_GRADIENT(Add);
 KERNPICK_PROVIDE(Forward<Sgd>);
+KERNPICK_PROVIDE(Forward<Adagrad>);
+KERNPICK_PROVIDE(Forward<RmsProp>);
+KERNPICK_PROVIDE(Forward<Adadelta>);
+KERNPICK_PROVIDE(Forward<Adam>);
+KERNPICK_PROVIDE(Forward<AdamW>);
 
 }  // namespace kernpick

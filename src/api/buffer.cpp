@@ -19,9 +19,22 @@ struct Buffer::State {
   std::shared_ptr<detail::ContextState> context;
   detail::Owned<cl_mem> mem;
   std::size_t bytes;
+  bool wraps_host_memory = false;
 };
 
-void Buffer::Release::operator()(State* state) const { delete state; }
+// Work in the queue may still use the caller's memory, which may be freed next.
+void Buffer::Release::operator()(State* state) const {
+  if (state->wraps_host_memory) state->context->queue.drain();
+  delete state;
+}
+
+void Transfer::Finish::operator()(cl_event event) const {
+  detail::drain(detail::Owned<cl_event>{event});
+}
+
+void Transfer::wait() {
+  if (event_) detail::await(detail::Owned<cl_event>{event_.release()});
+}
 
 Buffer::Buffer(const Context& context, std::size_t bytes) {
   // OpenCL has no empty buffers; this one serves as the bias of a layer that has none.
@@ -35,6 +48,14 @@ Buffer::Buffer(const Context& context, std::size_t bytes) {
   shared->queue.clear(mem(), bytes);
 }
 
+Buffer Buffer::wrap_bytes(const Context& context, std::span<std::byte> data) {
+  const auto& shared = detail::Access::state(context);
+  Buffer buffer;
+  if (!data.empty())
+    buffer.state_.reset(new State{shared, shared->queue.wrap(data), data.size(), true});
+  return buffer;
+}
+
 cl_mem Buffer::mem() const { return state_ ? state_->mem.get() : nullptr; }
 std::size_t Buffer::bytes() const { return state_ ? state_->bytes : 0; }
 
@@ -46,6 +67,26 @@ void Buffer::write_bytes(std::span<const std::byte> data, std::size_t offset) {
 void Buffer::read_bytes(std::span<std::byte> data, std::size_t offset) const {
   require_inside("read", data.size(), offset, bytes());
   if (!data.empty()) state_->context->queue.read({mem(), offset}, data);
+}
+
+Transfer Buffer::start_write(std::span<const std::byte> data, std::size_t offset) {
+  require_inside("write_async", data.size(), offset, bytes());
+  Transfer transfer;
+  if (!data.empty())
+    transfer.event_.reset(state_->context->transfers.write({mem(), offset}, data).release());
+  return transfer;
+}
+
+Transfer Buffer::start_read(std::span<std::byte> data, std::size_t offset) const {
+  require_inside("read_async", data.size(), offset, bytes());
+  Transfer transfer;
+  if (!data.empty())
+    transfer.event_.reset(state_->context->transfers.read({mem(), offset}, data).release());
+  return transfer;
+}
+
+std::shared_ptr<void> Buffer::map_bytes() {
+  return state_ ? state_->context->transfers.map(mem(), bytes()) : nullptr;
 }
 
 }  // namespace kernpick

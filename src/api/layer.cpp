@@ -34,7 +34,7 @@ void Layer::prepare() {
 void Layer::run(const Call& call) {
   const std::scoped_lock lock{mutex_};
   naming(task_.text, [&] {
-    Prepared& prepared = prepared_for({call.batch.value_or(task_.batch), call.accumulate});
+    Prepared& prepared = prepared_for(call.request(task_.batch));
     validate(call, prepared.tensors, context_->queue.context());
     choose_once();
     const Entrant& entrant = chosen_->entrant;
@@ -76,7 +76,7 @@ Layer::Prepared& Layer::prepared_for(const Request& request) {
   constexpr std::size_t most_kept = 8;
   const auto found = std::ranges::find(prepared_, request, &Prepared::request);
   if (found != prepared_.end()) return *found;
-  Prepared fresh{request, task_.tensors(request.batch, context_->target.precision)};
+  Prepared fresh{request, task_.tensors(request, context_->target.precision)};
   if (prepared_.size() == most_kept) prepared_.erase(prepared_.begin());
   return prepared_.emplace_back(std::move(fresh));
 }

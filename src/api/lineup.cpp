@@ -47,10 +47,10 @@ std::vector<Entrant> lineup(const ContextState& context, const Task& task,
 Report blank_report(const ContextState& context, const Task& task,
                     const std::vector<Entrant>& entrants) {
   Report report{.problem = task.text, .device = context.target.device.name, .flops = task.flops};
-  for (const Tensor& tensor : task.tensors(task.batch, context.target.precision)) {
+  for (const Tensor& tensor : task.tensors({task.batch}, context.target.precision)) {
     const Index passes = tensor.use == Tensor::Use::updated ? 2 : 1;
     if (tensor.is_used())
-      report.bytes += static_cast<double>(passes * tensor.elements * element_bytes);
+      report.bytes += static_cast<double>(passes * (tensor.elements - tensor.gaps) * element_bytes);
   }
   for (const Entrant& entrant : entrants) {
     const std::string& declined = entrant.candidate.declined;

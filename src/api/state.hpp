@@ -9,6 +9,7 @@
 #include <kernpick/context.hpp>
 
 #include "runtime/queue.hpp"
+#include "runtime/transfers.hpp"
 #include "tune/picks.hpp"
 #include "tune/runner.hpp"
 
@@ -30,6 +31,7 @@ struct ContextState {
   Clock clock;
   std::unique_ptr<Store> store;  // null if the cache is off
   Queue queue;
+  Transfers transfers{queue.handle()};
 
   // One search at a time, or they would time each other. A user's candidate may start another.
   std::recursive_mutex searching;

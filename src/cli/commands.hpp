@@ -24,6 +24,7 @@ bool devices_command(const Request& request);
 bool tune_command(const Request& request);
 bool bench_command(const Request& request);
 bool verify_command(const Request& request);
+bool compare_command(const Request& request);
 bool cache_list_command(const Request& request);
 bool cache_clear_command(const Request& request);
 bool cache_export_command(const Request& request);

@@ -39,6 +39,7 @@ Json device_json(const MeasuredDevice& device) {
           {"local_memory_bytes", info.local_memory_bytes},
           {"max_work_group", info.max_work_group},
           {"vector_width", info.vector_width},
+          {"shares_host_memory", info.shares_host_memory},
           {"limits", device.limits ? limits_json(*device.limits) : Json{}},
           {"error", or_null(device.error)}};
 }
@@ -103,6 +104,26 @@ std::string to_json(const Run& run) {
                    {"results", results},
                    {"total_seconds", run.total_time.count()},
                    {"statistics", statistics_json(run.statistics)}});
+}
+
+std::string to_json(const std::vector<Job>& jobs, const std::vector<DeviceRank>& ranks) {
+  const auto times_json = [](const CallTimes& times) {
+    return Json{{"resident_seconds", or_null(times.resident.count())},
+                {"with_transfers_seconds", or_null(times.with_transfers.count())}};
+  };
+  Json list = Json::array();
+  for (const DeviceRank& rank : ranks) {
+    Json results = Json::array();
+    for (std::size_t i = 0; i < rank.problems.size(); ++i) {
+      results.push_back({{"name", or_null(jobs[i].name)}, {"problem", jobs[i].problem.text()}});
+      results.back().update(times_json(rank.problems[i]));
+    }
+    list.push_back({{"index", rank.index},
+                    {"device", device_json({.info = rank.device, .error = rank.error})},
+                    {"total", times_json(rank.total)},
+                    {"results", results}});
+  }
+  return document({{"ranking", list}});
 }
 
 std::string to_json(const std::vector<StoredPick>& picks, const std::filesystem::path& folder) {

@@ -8,13 +8,17 @@
 #include <vector>
 
 #include <kernpick/cache.hpp>
+#include <kernpick/rank.hpp>
 
+#include "cli/jobs.hpp"
 #include "cli/results.hpp"
 
 namespace kernpick::cli {
 
 [[nodiscard]] std::string to_json(const std::vector<MeasuredDevice>& devices);
 [[nodiscard]] std::string to_json(const Run& run);
+[[nodiscard]] std::string to_json(const std::vector<Job>& jobs,
+                                  const std::vector<DeviceRank>& ranks);
 [[nodiscard]] std::string to_json(const std::vector<StoredPick>& picks,
                                   const std::filesystem::path& folder);
 

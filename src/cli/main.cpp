@@ -20,7 +20,8 @@ constexpr int exit_bad_usage = 2;
 
 constexpr const char* problem_help = R"(A problem is a direction, an operation and its fields:
   forward|backward|backprop_weights
-  conv2d|conv_transpose2d|dense|matmul|activate|max_pool2d|softmax_cross_entropy|sgd
+  conv2d|conv_transpose2d|dense|matmul|activate|max_pool2d|avg_pool2d|batch_norm|layer_norm|softmax|
+    softmax_cross_entropy|squared_loss|dropout|add|sgd|adagrad|rmsprop|adadelta|adam|adamw
   field=value ...
 A CSV file has one of these headers, of which the bracketed columns are optional:
   [name],n,c,h,w,k,r,s,[pad_h,pad_w,stride_h,stride_w,dilation_h,dilation_w,groups]
@@ -118,8 +119,10 @@ class CommandLine {
     Options& options = request_.options;
     app.add_option("problems", request_.problems, "Problems, quoted or not, and CSV files")
         ->required(command != verify_command);
-    app.add_option("--device", options.device, "An index, gpu, cpu, or part of a name")
-        ->type_name("DEVICE");
+    if (command != compare_command) {
+      app.add_option("--device", options.device, "An index, gpu, cpu, or part of a name")
+          ->type_name("DEVICE");
+    }
     add_choice(
         app, "--search", options.search,
         {{"none", Search::none}, {"standard", Search::standard}, {"thorough", Search::thorough}},
@@ -161,6 +164,10 @@ class CommandLine {
             R"(Examples:
   kernpick verify --device gpu
   kernpick verify layers.csv --search thorough)");
+    add_run("compare", compare_command,
+            "Time each problem on every device, with and without transfers", R"(Examples:
+  kernpick compare forward activate batch=1000 size=50 activation=elu
+  kernpick compare layers.csv --json)");
   }
 
   void add_cache() {

@@ -143,6 +143,37 @@ std::string summary_text(const Run& run) {
       size(statistics.scratch_bytes));
 }
 
+std::string comparison_text(const std::vector<Job>& jobs, const std::vector<DeviceRank>& ranks) {
+  std::vector<DeviceRank> timed = ranks;
+  std::erase_if(timed, [](const DeviceRank& rank) { return !rank.error.empty(); });
+  std::string text;
+  const auto add_table = [&](const std::string& subject, const auto& times_of) {
+    text += fmt::format("{}\n  {:>10}  {:>14}\n", subject, "resident", "with transfers");
+    for (const DeviceRank& rank : timed) {
+      text += fmt::format("  {:>10}  {:>14}  {}: {}\n", duration(times_of(rank).resident),
+                          duration(times_of(rank).with_transfers), rank.index, rank.device.name);
+    }
+    const auto winner = [&](Seconds CallTimes::*time) {
+      const DeviceRank& best = *std::ranges::min_element(
+          timed, {}, [&](const DeviceRank& rank) { return times_of(rank).*time; });
+      return fmt::format("{} ({})", best.index, best.device.is_cpu ? "CPU" : "GPU");
+    };
+    text += fmt::format("  {:>10}  {:>14}  wins\n\n", winner(&CallTimes::resident),
+                        winner(&CallTimes::with_transfers));
+  };
+  for (std::size_t i = 0; i < jobs.size() && !timed.empty(); ++i) {
+    add_table(title({.name = jobs[i].name, .report = {.problem = jobs[i].problem.text()}}),
+              [i](const DeviceRank& rank) { return rank.problems[i]; });
+  }
+  if (jobs.size() > 1 && !timed.empty())
+    add_table("all together", [](const DeviceRank& rank) { return rank.total; });
+  for (const DeviceRank& rank : ranks) {
+    if (!rank.error.empty())
+      text += fmt::format("{}: {}\n{}", rank.index, rank.device.name, error_text(rank.error));
+  }
+  return text;
+}
+
 std::string picks_text(const std::vector<StoredPick>& picks, const std::filesystem::path& folder) {
   std::string text;
   std::string last_device;

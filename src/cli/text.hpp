@@ -8,7 +8,9 @@
 #include <vector>
 
 #include <kernpick/cache.hpp>
+#include <kernpick/rank.hpp>
 
+#include "cli/jobs.hpp"
 #include "cli/results.hpp"
 
 namespace kernpick::cli {
@@ -30,6 +32,8 @@ namespace kernpick::cli {
 [[nodiscard]] std::string candidates_text(const Result& result);
 [[nodiscard]] std::string verdict_text(const Result& result);
 [[nodiscard]] std::string summary_text(const Run& run);
+[[nodiscard]] std::string comparison_text(const std::vector<Job>& jobs,
+                                          const std::vector<DeviceRank>& ranks);
 [[nodiscard]] std::string picks_text(const std::vector<StoredPick>& picks,
                                      const std::filesystem::path& folder);
 

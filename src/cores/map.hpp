@@ -26,6 +26,33 @@ Offer<Job> at_each_width(const Job& /*job*/, const Target& target) {
   return offer;
 }
 
+// The width that stands for a map kernel's plain reference.
+inline constexpr Index reference_width = 1;
+
+// The families of an operation that is one map kernel.
+template <class Job, void (*add_steps)(Plan&, const Job&, Index width)>
+std::vector<Family<Job>> map_families() {
+  const auto reference = [](const Job&, const Target&) -> Offer<Job> {
+    return {
+        {{"", true, [](Plan& plan, const Job& job) { add_steps(plan, job, reference_width); }}}};
+  };
+  return {{"map", at_each_width<Job, add_steps>}, {reference_name, reference}};
+}
+
+// `name`.cl at a width, or `name`_reference.cl.
+Program map_program(const std::string& name, Index width);
+
+// scale * (a + sign * b), into each result that is set.
+struct Combination {
+  Index elements;
+  Address a, b, result, again{};
+  bool accumulate = false;
+  float sign = 1;
+  CallScalar scale{[](const Scalars&) { return 1.0F; }};
+};
+
+void combine(Plan& plan, const Combination& combination, Index width);
+
 struct Mapping {
   Activation activation;
   Index elements = 0;

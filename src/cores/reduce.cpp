@@ -28,12 +28,28 @@ Index lanes_for(const DeviceInfo& device, const View& source) {
   return std::min({useful, to_fill, std::max<Index>(group / 8, 1)});
 }
 
+struct Kernel {
+  const char* name;
+  Index group_size, rows_per_group;
+};
+
+Kernel kernel_for(const DeviceInfo& device, const View& source, Index lanes) {
+  if (lanes > 1) return {"sum_rows_together", small_group(device), small_group(device) / lanes};
+  // A CPU gives a group to one core, so long rows go in groups of one.
+  const Index group = device.is_cpu && source.columns.size() > 256 ? 1 : small_group(device);
+  const auto has_vectors = [&](const Axis& axis) {
+    return device.is_cpu && axis.inner().stride == 1 && axis.inner().size >= 8;
+  };
+  if (has_vectors(source.columns)) return {"sum_along_runs", 1, 1};
+  if (has_vectors(source.rows) && source.rows.is_plain() && source.columns.is_plain())
+    return {"sum_across_rows", group, 8 * group};
+  return {"sum_rows_alone", group, group};
+}
+
 void launch(Plan& plan, const View& source, Index parts, const Destination& to) {
   const Index lanes = lanes_for(plan.device(), source);
-  // A CPU gives a group to one core, so long rows go in groups of one.
-  const Index group =
-      plan.device().is_cpu && source.columns.size() > 256 ? 1 : small_group(plan.device());
-  const Index row_groups = ceil_div(source.rows.size(), group / lanes);
+  const Kernel kernel = kernel_for(plan.device(), source, lanes);
+  const Index row_groups = ceil_div(source.rows.size(), kernel.rows_per_group);
   const Reduction reduction{source.packed(),
                             to.view.packed(),
                             to.epilogue.packed(),
@@ -43,8 +59,8 @@ void launch(Plan& plan, const View& source, Index parts, const Destination& to) 
                             int32(lanes),
                             source.is_row_major() ? 1 : 0,
                             int32(ceil_div(source.columns.size(), parts))};
-  plan.launch(support_program(), lanes == 1 ? "sum_rows_alone" : "sum_rows_together",
-              {row_groups * parts, group}, reduction, source.base, to.view.base, to.epilogue.bias);
+  plan.launch(support_program(), kernel.name, {row_groups * parts, kernel.group_size}, reduction,
+              source.base, to.view.base, to.epilogue.bias);
 }
 
 }  // namespace

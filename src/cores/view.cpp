@@ -62,7 +62,13 @@ bool View::is_row_major() const {
 }
 
 bool View::has_quads() const {
-  return columns.has_runs_of(4) && rows.strides_are_multiples_of(4) && stride % 4 == 0;
+  return columns.has_runs_of(4) && rows.strides_are_multiples_of(4) && stride % 4 == 0 &&
+         run_step() % 4 == 0;
+}
+
+View::Packed View::packed() const {
+  return {rows.packed(), columns.packed(), static_cast<std::uint32_t>(stride),
+          static_cast<std::uint32_t>(run_step()), Divisor{run.size}};
 }
 
 Epilogue Epilogue::transposed() const {

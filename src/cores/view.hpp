@@ -50,27 +50,33 @@ class Axis {
 };
 
 // Element (matrix, row, column) is at base + matrix * stride + rows(row) + columns(column).
+// Matrices may also come in runs, such as the heads of one sequence, that have a stride of their
+// own.
 struct View {
   struct Packed {
     Axis::Packed rows, columns;
-    std::int32_t stride;
+    std::uint32_t stride, run_step;
+    Divisor run;
   };
 
   static View dense(Address base, Index rows, Index columns, Index pitch) {
     return {base, {Level{rows, pitch}}, {Level{columns, 1}}, rows * pitch};
   }
 
-  [[nodiscard]] View transposed() const { return {base, columns, rows, stride}; }
+  [[nodiscard]] View transposed() const { return {base, columns, rows, stride, run}; }
   // Whether neighbours in a row lie closer in memory than neighbours in a column.
   [[nodiscard]] bool is_row_major() const;
   // Whether each row is made of float4s, if the base is aligned.
   [[nodiscard]] bool has_quads() const;
-  [[nodiscard]] Packed packed() const { return {rows.packed(), columns.packed(), int32(stride)}; }
+  // What a new run adds to the stride.
+  [[nodiscard]] Index run_step() const { return run.size > 1 ? run.stride - run.size * stride : 0; }
+  [[nodiscard]] Packed packed() const;
 
   Address base{};
   Axis rows{};
   Axis columns{};
   Index stride = 0;
+  Level run{};
 };
 
 // What happens to a sum on its way into a View.

@@ -13,7 +13,10 @@ std::string written(Index value) { return std::to_string(value); }
 std::string written(bool value) { return value ? "true" : "false"; }
 std::string written(float value) { return fmt::format("{}", value); }
 std::string written(Size2d size) { return fmt::format("{}x{}", size.height, size.width); }
-std::string written(const std::optional<Size2d>& size) { return size ? written(*size) : ""; }
+template <class Value>
+std::string written(const std::optional<Value>& value) {
+  return value ? written(*value) : "";
+}
 
 // The activation that a bare name stands for.
 Activation usual(Activation::Kind kind) {
@@ -62,8 +65,9 @@ Expected read(std::string_view text, Size2d& size) {
   return valid ? Expected{} : "a size such as 3 or 3x5";
 }
 
-Expected read(std::string_view text, std::optional<Size2d>& size) {
-  return read(text, size.emplace());
+template <class Value>
+Expected read(std::string_view text, std::optional<Value>& value) {
+  return read(text, value.emplace());
 }
 
 Expected read(std::string_view text, Activation& activation) {

@@ -17,7 +17,9 @@ namespace kernpick::detail {
 
 struct Field {
   std::string_view name;
-  std::variant<Index*, Size2d*, std::optional<Size2d>*, bool*, float*, Activation*> value;
+  std::variant<Index*, std::optional<Index>*, Size2d*, std::optional<Size2d>*, bool*, float*,
+               Activation*>
+      value;
 };
 
 // Points into a descriptor. Each operation has a `describe` that makes one.
@@ -32,9 +34,5 @@ std::string write_text(const Description& op, const Description& defaults,
 
 // Sets fields from words such as "batch=64". A field that starts at zero size must be among them.
 void read_fields(const Description& op, std::span<const std::string> words);
-
-// The tensors and scalars of an Args struct, in the order of its Task's slots.
-template <class Args>
-struct Slots;
 
 }  // namespace kernpick::detail

@@ -19,6 +19,25 @@ void require_at_least(std::string_view name, Size2d value, Index least) {
   require_at_least(fmt::format("{}.width", name), value.width, least);
 }
 
+void require_between(std::string_view name, float value, float least, float most) {
+  if (std::isfinite(value) && value >= least && value <= most) return;
+  if (std::isfinite(most))
+    refuse("{} is {}, and a number from {} to {} is needed", name, value, least, most);
+  refuse("{} is {}, and a finite number of {} or more is needed", name, value, least);
+}
+
+void require_positive(std::string_view name, float value) {
+  if (!std::isnormal(value) || value < 0)
+    refuse("{} is {}, and a finite number above 0 is needed", name, value);
+}
+
+Index shortened(std::string_view name, Index size, const std::optional<Index>& given) {
+  require_at_least(name, given.value_or(size), 1);
+  if (given > size)
+    refuse(".{} is {}, and at most the descriptor's {} is allowed", name, *given, size);
+  return given.value_or(size);
+}
+
 Index elements_of(std::string_view tensor, std::initializer_list<Index> sizes) {
   const Index elements = volume(sizes);
   if (elements <= max_elements) return elements;
@@ -64,6 +83,13 @@ Tolerance sum_tolerance(Index terms, Precision precision, double scale) {
   constexpr double rms_squared = 1.0 / 3;  // of values uniform in [-1, 1]
   const double factor = precision == Precision::tf32 ? 5e-3 : 1e-4;
   return {factor * std::sqrt(static_cast<double>(terms)) * rms_squared * scale, 0};
+}
+
+// A few values can lie close together by chance; this allows for one set in a billion.
+double normalising_gain(Index count, float epsilon) {
+  const double by_chance =
+      2 * std::pow(1e9, 1 / static_cast<double>(std::max<Index>(count - 1, 1)));
+  return std::clamp(1 / std::sqrt(double{epsilon}), 1.0, by_chance);
 }
 
 Tolerance roundings(double count) { return {count * 0x1p-23, count * 0x1p-23}; }

@@ -1,7 +1,10 @@
 // What operations share in checking a descriptor and stating their accuracy.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
+#include <limits>
+#include <optional>
 #include <string_view>
 
 #include <kernpick/activation.hpp>
@@ -14,6 +17,20 @@ namespace kernpick::detail {
 // These throw unless the value is at least `least` and below 2^31.
 void require_at_least(std::string_view name, Index value, Index least);
 void require_at_least(std::string_view name, Size2d value, Index least);
+
+// Throws unless the value is finite and lies in [least, most].
+void require_between(std::string_view name, float value, float least,
+                     float most = std::numeric_limits<float>::infinity());
+// Throws unless the value is finite and can be divided by.
+void require_positive(std::string_view name, float value);
+
+// The size that a call gives, which may not exceed the descriptor's; or else the descriptor's.
+Index shortened(std::string_view name, Index size, const std::optional<Index>& given);
+
+// A shorter size for a search's second check: small and odd, as its batch is.
+constexpr Index trial_size(Index size) {
+  return std::min<Index>((std::max<Index>(size, 2) - 2) | 1, 131);
+}
 
 // The product of the sizes. Throws at 2^31 or more.
 Index elements_of(std::string_view tensor, std::initializer_list<Index> sizes);
@@ -28,6 +45,9 @@ Values outputs_of(const Activation& activation);
 
 // The accuracy contract for a sum of products of a trial's values.
 Tolerance sum_tolerance(Index terms, Precision precision, double scale = 1);
+
+// The most that normalising so many of a trial's values can be expected to magnify them.
+double normalising_gain(Index count, float epsilon);
 
 // So many float32 roundings of 1, and as many of the value.
 Tolerance roundings(double count);

@@ -13,6 +13,7 @@ struct Conditions {
   bool poisoned_output = false;  // else it holds zeros
   bool accumulate = false;
   bool smaller_batch = false;
+  bool other_form = false;  // shorter sizes, or inference, if the operation has such
 
   bool operator==(const Conditions&) const = default;
 };

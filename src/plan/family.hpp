@@ -31,7 +31,7 @@ struct Offer {
 template <class Job>
 struct Family {
   std::string_view name;
-  Offer<Job> (*offer)(const Job&, const Target&);
+  std::function<Offer<Job>(const Job&, const Target&)> offer;
 };
 
 // The offer of a family that accepts every job and has no parameters.
@@ -61,21 +61,33 @@ std::vector<Candidate> enlist(const std::vector<Family<Job>>& families, const Jo
   return candidates;
 }
 
-// The same for a job that is a descriptor and a request.
+// A job that is a descriptor and a request, and the task of an operation whose families take it.
 template <class Op>
 struct PlainJob {
   Op op;
   Request request;
 };
 
+// For families that serve every direction.
 template <class Op>
-auto enlist_plain(const Op& op, Index batch, std::vector<Family<PlainJob<Op>>> families) {
-  return [op, batch, families = std::move(families)](const Target& target) {
+struct Directed : Op {
+  Direction direction;
+};
+
+template <class Op>
+Task plain_task(const Op& op, Index batch, Index flops, decltype(Task::tensors) tensors,
+                std::vector<Family<PlainJob<Op>>> families) {
+  Task task;
+  task.batch = batch;
+  task.flops = static_cast<double>(flops);
+  task.tensors = std::move(tensors);
+  task.candidates = [op, batch, families = std::move(families)](const Target& target) {
     return enlist(families, {op, {batch}}, target,
                   [op](Plan& plan, const Request& request, const auto& add_steps) {
                     add_steps(plan, {op, request});
                   });
   };
+  return task;
 }
 
 }  // namespace kernpick::detail

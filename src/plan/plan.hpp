@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -36,9 +38,23 @@ struct Address {
   Address operator+(Index elements) const { return {slot, offset + elements}; }
 };
 
-// One of the call's float arguments, such as the learning rate.
+// The numbers that change from call to call, and leave the plan as it is.
+struct Scalars {
+  float learning_rate = 0;
+  float grad_loss = 1;
+  std::int64_t step = 1;
+  std::uint64_t seed = 0;
+};
+
+// A kernel's 32-bit argument that is worked out from them at each call.
 struct CallScalar {
-  int slot = 0;
+  template <class Compute>
+  explicit CallScalar(Compute compute)
+      : bits([compute](const Scalars& scalars) {
+          return std::bit_cast<std::uint32_t>(std::invoke(compute, scalars));
+        }) {}
+
+  std::function<std::uint32_t(const Scalars&)> bits;
 };
 
 using Bytes = std::vector<std::byte>;

@@ -6,10 +6,20 @@ namespace kernpick::detail {
 
 Plan plan_call(const Task& task, const Candidate& candidate, const Target& target,
                const Request& request) {
-  Plan plan{target, request.batch < task.batch ? scratch_needed(task, candidate, target)
-                                               : target.scratch_limit};
-  candidate.add_steps(plan, request);
-  return plan;
+  const auto within = [&](Index limit) {
+    Plan plan{target, limit};
+    candidate.add_steps(plan, request);
+    return plan;
+  };
+  if (request.batch < task.batch || (request.batch == task.batch && request.sizes != Sizes{})) {
+    try {
+      return within(scratch_needed(task, candidate, target));
+    } catch (const Error& error) {
+      // Other sizes can call for a copy that the task's own do not.
+      if (error.code() != ErrorCode::out_of_memory) throw;
+    }
+  }
+  return within(target.scratch_limit);
 }
 
 Index scratch_needed(const Task& task, const Candidate& candidate, const Target& target) {

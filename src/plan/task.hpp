@@ -2,7 +2,10 @@
 // runtime and the search know of it.
 #pragma once
 
+#include <array>
+#include <bitset>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,10 +16,21 @@ namespace kernpick::detail {
 
 enum class Direction { forward, backward, backprop_weights };
 
+// Replacements for some of a descriptor's sizes, in the order of its Args.
+using Sizes = std::array<std::optional<Index>, 3>;
+
 // What may differ between two calls of one layer and changes the plan.
 struct Request {
   Index batch = 0;
   bool accumulate = false;
+  Sizes sizes{};
+  bool training = true;
+  std::bitset<8> omitted{};  // the slots that are null
+
+  [[nodiscard]] bool gives(Address tensor) const { return !omitted[tensor.slot]; }
+  [[nodiscard]] Address if_given(Address tensor) const {
+    return gives(tensor) ? tensor : Address{};
+  }
 
   bool operator==(const Request&) const = default;
 };
@@ -28,10 +42,19 @@ struct Values {
   bool integers = false;
 };
 
+// The step is a late one, at which Adam's corrections do not magnify rounding errors.
+inline constexpr Scalars trial_scalars{
+    .learning_rate = 0.125F, .grad_loss = 0.75F, .step = 700, .seed = 0x1234'5678'9abcU};
+
 // A result is right within absolute + relative * |expected|.
 struct Tolerance {
   double absolute = 0;
   double relative = 0;
+};
+
+// All of a tensor lies within the first `width` elements of every `period`.
+struct Stripes {
+  Index period, width;
 };
 
 struct Tensor {
@@ -45,10 +68,12 @@ struct Tensor {
 
   std::string_view name;
   Use use = Use::read;
-  Index elements = 0;
+  Index elements = 0;  // from its first to its last
   Tolerance tolerance{};
   Values values{};
   bool in_place = false;  // it may be exactly a tensor that is read
+  Index gaps = 0;         // of those elements, the ones that strides skip
+  std::vector<Stripes> stripes{};
 
   [[nodiscard]] bool is_result() const { return use == Use::written || use == Use::updated; }
   [[nodiscard]] bool is_used() const { return use == Use::read || is_result(); }
@@ -72,15 +97,15 @@ struct Task {
   std::string text_without_batch;
   Index batch = 0;  // 0: calls take neither a batch nor `accumulate`
   double flops = 0;
-  std::vector<float> trial_scalars{};
-  // In the order of the call's slots. Throws if the batch makes the descriptor invalid.
-  std::function<std::vector<Tensor>(Index batch, Precision)> tensors;
+  Request other_form{};  // the sizes and the mode of a search's second check
+  // In the order of the call's slots. Throws if the request makes the descriptor invalid.
+  std::function<std::vector<Tensor>(const Request&, Precision)> tensors;
   // Every family's whole parameter space, best guess first; the reference is last.
   std::function<std::vector<Candidate>(const Target&)> candidates;
 };
 
-// The candidate's plan for one call. A batch below the task's gets no more scratch than the task's
-// own, so that it never allocates.
+// The candidate's plan for one call. One that is smaller than the task makes do with the task's
+// scratch, so that it does not allocate.
 Plan plan_call(const Task& task, const Candidate& candidate, const Target& target,
                const Request& request);
 

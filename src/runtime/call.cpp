@@ -50,9 +50,31 @@ Extent locate(const Memory& memory, const Tensor& tensor, cl_context context) {
   return {parent != nullptr ? parent : memory.mem, begin, begin + needed};
 }
 
+// Whether each lies in the other's gaps.
+bool interleave(const Tensor& first, const Extent& first_at, const Tensor& second,
+                const Extent& second_at) {
+  const Index distance = static_cast<Index>(second_at.begin - first_at.begin) / element_bytes;
+  for (const Stripes& one : first.stripes) {
+    for (const Stripes& other : second.stripes) {
+      const Index shift = (distance % one.period + one.period) % one.period;
+      if (one.period == other.period && shift >= one.width && shift + other.width <= one.period)
+        return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
+Request Call::request(Index tuned_batch) const {
+  Request request{batch.value_or(tuned_batch), accumulate, sizes, training};
+  for (std::size_t slot = 0; slot < tensors.size(); ++slot)
+    request.omitted[slot] = tensors[slot].mem == nullptr;
+  return request;
+}
+
 void validate(const Call& call, std::span<const Tensor> tensors, cl_context context) {
+  if (call.scalars.step < 1) refuse(".step is {}, and steps count from 1", call.scalars.step);
   std::array<Extent, std::tuple_size_v<decltype(call.tensors)>> extents{};
   for (std::size_t slot = 0; slot < tensors.size(); ++slot) {
     const Tensor& tensor = tensors[slot];
@@ -66,6 +88,7 @@ void validate(const Call& call, std::span<const Tensor> tensors, cl_context cont
     for (std::size_t other = 0; other < tensors.size(); ++other) {
       if (other == result || !extents[result].overlaps(extents[other])) continue;
       if (tensors[result].in_place && extents[result] == extents[other]) continue;
+      if (interleave(tensors[result], extents[result], tensors[other], extents[other])) continue;
       refuse(".{} overlaps .{}, and they must be {}", tensors[result].name, tensors[other].name,
              tensors[result].in_place ? "apart or exactly the same" : "apart");
     }

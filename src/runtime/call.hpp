@@ -13,9 +13,13 @@ namespace kernpick::detail {
 
 struct Call {
   std::array<Memory, 8> tensors{};
-  std::array<float, 4> scalars{};
+  Scalars scalars{};
   std::optional<Index> batch{};
   bool accumulate = false;
+  Sizes sizes{};
+  bool training = true;
+
+  [[nodiscard]] Request request(Index tuned_batch) const;
 };
 
 // Throws unless each tensor that is used lies in a buffer of `context`, and no result overlaps

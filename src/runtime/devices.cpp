@@ -72,6 +72,7 @@ DeviceInfo describe(cl_device_id device) {
       .max_work_group =
           static_cast<Index>(info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
       .vector_width = info<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT),
+      .shares_host_memory = info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
   };
 }
 

@@ -95,7 +95,8 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
   if (found.before > 0) return fmt::format("wrote before the start of {}", name);
   if (found.after > 0) return fmt::format("wrote past the end of {}", name);
   if (found.wrong == 0) return std::nullopt;
-  if (expected == nullptr) return fmt::format("changed {}, which it may only read", name);
+  if (comparison == Comparison::with_contents)
+    return fmt::format("changed {}, which it may only read", name);
   if (found.unwritten == layout_.count) return fmt::format("wrote nothing to {}", name);
   if (found.unwritten == found.wrong) {
     return fmt::format("left {} of {} elements of {} unwritten, from element {}", found.wrong,

@@ -18,6 +18,7 @@ struct Release {
   void operator()(cl_program handle) const { clReleaseProgram(handle); }
   void operator()(cl_kernel handle) const { clReleaseKernel(handle); }
   void operator()(cl_mem handle) const { clReleaseMemObject(handle); }
+  void operator()(cl_event handle) const { clReleaseEvent(handle); }
 };
 
 template <class Handle>

@@ -48,6 +48,11 @@ Owned<cl_mem> Queue::allocate(std::size_t bytes) const {
                 CL_MEM_READ_WRITE, bytes, nullptr);
 }
 
+Owned<cl_mem> Queue::wrap(std::span<std::byte> host) const {
+  return create(fmt::format("wrapping {} bytes", host.size()), clCreateBuffer, context_,
+                CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.size(), host.data());
+}
+
 void Queue::clear(cl_mem buffer, std::size_t bytes) const {
   const cl_uint zero = 0;
   const std::size_t pattern_bytes = bytes % sizeof zero == 0 ? sizeof zero : 1;
@@ -68,6 +73,7 @@ void Queue::read(const Memory& from, std::span<std::byte> data) const {
 }
 
 void Queue::finish() const { check_wait(clFinish(handle()), "waiting for the queue"); }
+void Queue::drain() const noexcept { clFinish(handle()); }
 
 void Queue::build(const Plan& plan) {
   const std::scoped_lock lock{mutex_};
@@ -134,7 +140,8 @@ void Queue::enqueue(const Launch& launch, const Call& call, const Memory& scratc
       set(sizeof(cl_mem), &memory.mem);
       set(sizeof elements, &elements);
     } else if (const auto* scalar = std::get_if<CallScalar>(&argument)) {
-      set(sizeof(float), &call.scalars[scalar->slot]);
+      const std::uint32_t bits = scalar->bits(call.scalars);
+      set(sizeof bits, &bits);
     } else {
       set(std::get<Bytes>(argument).size(), std::get<Bytes>(argument).data());
     }

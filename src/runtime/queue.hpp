@@ -30,10 +30,12 @@ class Queue {
   [[nodiscard]] cl_context context() const { return context_; }
 
   [[nodiscard]] Owned<cl_mem> allocate(std::size_t bytes) const;
+  [[nodiscard]] Owned<cl_mem> wrap(std::span<std::byte> host) const;
   void clear(cl_mem buffer, std::size_t bytes) const;
   void write(const Memory& to, std::span<const std::byte> data) const;
   void read(const Memory& from, std::span<std::byte> data) const;
   void finish() const;
+  void drain() const noexcept;  // the same, for destructors
 
   void build(const Plan& plan);
   void save_programs(const Plan& plan);

@@ -30,29 +30,34 @@ void require_room(const std::vector<Tensor>& tensors, const DeviceInfo& device) 
 
 Trial::Trial(Queue& queue, const Target& target, const Task& task, const Candidate& reference)
     : queue_(queue), target_(target), task_(task), reference_(reference) {
-  const std::vector<Tensor> tensors = task.tensors(task.batch, target.precision);
+  const std::vector<Tensor> tensors = task.tensors({task.batch}, target.precision);
+  const std::vector<Tensor> others = task.tensors(request({.other_form = true}), target.precision);
   require_room(tensors, target.device);
   for (std::size_t index = 0; index < tensors.size(); ++index) {
     const Tensor& tensor = tensors[index];
-    if (!tensor.is_used()) continue;
+    if (!tensor.is_used() && !others[index].is_used()) continue;
     slots_.push_back({index, Guarded{queue, target, tensor.elements}, std::nullopt});
     if (tensor.is_result()) slots_.back().expected.emplace(queue, target, tensor.elements);
   }
-  std::ranges::copy(task.trial_scalars, call_.scalars.begin());
 }
 
 Request Trial::request(const Conditions& conditions) const {
   if (task_.batch == 0) return {};
+  Request request = conditions.other_form ? task_.other_form : Request{};
   // Small, so that the reference is quick, and odd, so that it ends inside a tile.
-  const Index smaller = std::clamp<Index>(task_.batch - 1, 1, 3);
-  return {conditions.smaller_batch ? smaller : task_.batch, conditions.accumulate};
+  request.batch = conditions.smaller_batch ? std::clamp<Index>(task_.batch - 1, 1, 3) : task_.batch;
+  request.accumulate = conditions.accumulate;
+  return request;
 }
 
 void Trial::stage(const Conditions& conditions, Index scratch_floats) {
   const Request wanted = request(conditions);
-  const std::vector<Tensor> tensors = task_.tensors(wanted.batch, target_.precision);
-  call_.batch = wanted.batch != task_.batch ? std::optional{wanted.batch} : std::nullopt;
-  call_.accumulate = wanted.accumulate;
+  const std::vector<Tensor> tensors = task_.tensors(wanted, target_.precision);
+  call_ = {.scalars = trial_scalars,
+           .batch = wanted.batch != task_.batch ? std::optional{wanted.batch} : std::nullopt,
+           .accumulate = wanted.accumulate,
+           .sizes = wanted.sizes,
+           .training = wanted.training};
   for (Slot& slot : slots_) {
     fill(slot.actual, slot.index, tensors[slot.index], conditions);
     call_.tensors[slot.index] = slot.actual.memory();
@@ -68,10 +73,9 @@ void Trial::stage(const Conditions& conditions, Index scratch_floats) {
 }
 
 void Trial::compute_expected(const Conditions& conditions, const std::vector<Tensor>& tensors) {
-  const Conditions values{.seed = conditions.seed,
-                          .poisoned_output = true,
-                          .accumulate = conditions.accumulate,
-                          .smaller_batch = conditions.smaller_batch};
+  Conditions values = conditions;
+  values.offsets = Conditions::Offsets::none;
+  values.poisoned_output = true;
   if (expected_for_ == values) return;
   expected_for_.reset();
   Call call = call_;
@@ -80,7 +84,7 @@ void Trial::compute_expected(const Conditions& conditions, const std::vector<Ten
     fill(*slot.expected, slot.index, tensors[slot.index], values);
     call.tensors[slot.index] = slot.expected->memory();
   }
-  queue_.run(plan_call(task_, reference_, target_, request(conditions)), call, {});
+  queue_.run(plan_call(task_, reference_, target_, request(conditions)), call);
   expected_for_ = values;
 }
 

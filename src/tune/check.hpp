@@ -14,7 +14,8 @@ inline constexpr Conditions second_check{.seed = 2,
                                          .offsets = Conditions::Offsets::odd,
                                          .poisoned_output = true,
                                          .accumulate = true,
-                                         .smaller_batch = true};
+                                         .smaller_batch = true,
+                                         .other_form = true};
 
 std::optional<std::string> fault_under(const Conditions& conditions, Runner& runner,
                                        std::size_t candidate);

@@ -1,2 +1,3 @@
 kernpick_add_library_test(
-  api_tests SOURCES bad_calls_test.cpp context_test.cpp descriptors_test.cpp problem_test.cpp)
+  api_tests SOURCES bad_calls_test.cpp context_test.cpp descriptors_test.cpp problem_test.cpp
+                    transfers_test.cpp)

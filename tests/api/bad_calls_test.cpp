@@ -108,5 +108,34 @@ TEST(Call, TensorsMayLieSideBySideInOneBuffer) {
   EXPECT_THAT(all.read(), testing::ElementsAre(2, 3, 4, 5, 10, 33, -1));
 }
 
+TEST(BadArguments, ThatChangeFromCallToCall) {
+  const Context context{quick()};
+  const Buffer all{context, 4000};
+  const auto at = [&](std::size_t element) { return Memory{all, element * sizeof(float)}; };
+  const MatrixStrides halves{.row = 8};
+  Auto<Backward<MatMul>> product{context, {1, 4, 4, 4, false, false, 1, halves, halves}};
+  MatMul::BackwardArgs args{at(0), at(100), at(104), at(200), at(203)};
+  EXPECT_THAT([&] { product.run(args); }, IsRefused(".grad_a overlaps .grad_b"));
+  args.grad_b = at(205);
+  EXPECT_THAT([&] { product.run(args); }, IsRefused(".grad_a overlaps .grad_b"));
+  args.k = 5;
+  EXPECT_THAT([&] { product.run(args); }, IsRefused(".k is 5, and at most the descriptor's 4"));
+  EXPECT_THAT([&] { product.run({at(0), at(100), at(104)}); }, IsRefused("one at least is needed"));
+  EXPECT_THAT([&] { product.run({.grad_output = at(0), .grad_a = at(200)}); },
+              IsRefused(".b is null"));
+
+  Auto<Forward<Adam>> adam{context, {4}};
+  EXPECT_THAT([&] { adam.run({at(0), at(4), at(8), at(12)}); }, IsRefused("steps count from 1"));
+
+  Auto<Forward<BatchNorm>> norm{context, {2, 4}};
+  BatchNorm::ForwardArgs given{
+      .input = at(0), .weights = at(8), .bias = at(12), .output = at(16), .training = false};
+  EXPECT_THAT([&] { norm.run(given); }, IsRefused(".running_mean is null"));
+  given.training = true;
+  given.running_mean = at(30);
+  EXPECT_THAT([&] { norm.run(given); }, IsRefused(".running_variance is null"));
+  EXPECT_EQ(context.statistics().candidates_tried, 0);
+}
+
 }  // namespace
 }  // namespace kernpick::test

@@ -114,6 +114,25 @@ TEST(BadDescriptors, Parameters) {
   EXPECT_THAT(making(Activate{1, 1, {Activation::Kind::elu, std::nanf("")}}), IsRefused("finite"));
   EXPECT_THAT(making(Activate{1, 1, {Activation::Kind::relu, 2}}), IsRefused("does not take"));
   EXPECT_THAT(making(Sgd{1, -1}), IsRefused("momentum is -1"));
+  EXPECT_THAT(making(Sgd{.size = 1, .nesterov = true}), IsRefused("needs a momentum"));
+  EXPECT_THAT(making(Adam{1, 1}), IsRefused("beta1 is 1, and a number from 0 to"));
+  EXPECT_THAT(making(RmsProp{1, 0.9F, 0}), IsRefused("epsilon is 0"));
+  EXPECT_THAT(making(Dropout{1, 1, 1.5F}), IsRefused("probability is 1.5"));
+  EXPECT_THAT(making(LayerNorm{1, 1, -1}), IsRefused("epsilon is -1"));
+  EXPECT_THAT(making(BatchNorm{1, 3}), IsRefused("training needs at least two"));
+  EXPECT_THAT(making(Softmax{1, 1, 1, INFINITY}), IsRefused("scale is inf"));
+}
+
+TEST(BadDescriptors, Strides) {
+  const auto strided = [](MatrixStrides a, MatrixStrides output) {
+    return MatMul{2, 3, 4, 5, false, false, 2, a, {}, output};
+  };
+  EXPECT_EQ(strided({.head = 5, .row = 30}, {}).a_bytes(), 4U * (90 + 60 + 5 + 5));
+  EXPECT_THAT(making(strided({.row = 4}, {})), IsRefused("a_strides.row is 4, and at least 5"));
+  EXPECT_THAT(making(strided({.batch = -1}, {})), IsRefused("a_strides.batch is -1"));
+  EXPECT_THAT(making(strided({}, {.head = 4})), IsRefused("output make it overlap itself"));
+  EXPECT_THAT(making<Backward>(strided({.batch = 0}, {})), IsRefused("grad_a make it overlap"));
+  EXPECT_THAT(making(strided({.row = INT32_MAX}, {})), IsRefused("fewer than 2^31"));
 }
 
 }  // namespace

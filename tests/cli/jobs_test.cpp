@@ -58,6 +58,8 @@ TEST_F(Jobs, TheQuickSetHasEveryOperationAndDirection) {
                                      "forward activate", "backward activate", "forward max_pool2d",
                                      "backward max_pool2d", "forward softmax_cross_entropy",
                                      "backward softmax_cross_entropy", "forward sgd"}));
+  EXPECT_EQ(kinds.size(), 5 * 3 + 9 * 2 + 6U)
+      << "layers with weights, those without, and optimisers";
 }
 
 }  // namespace

@@ -45,11 +45,21 @@ class Program : public InFolder {
 
 TEST_F(Program, ExplainsItself) {
   EXPECT_THAT(run("--version").out, testing::MatchesRegex("kernpick [0-9.]+\n"));
-  for (const std::string command : {"", "devices", "tune", "bench", "verify", "cache"}) {
+  for (const std::string command : {"", "devices", "tune", "bench", "verify", "compare", "cache"}) {
     const Output help = run(command + " --help");
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, HasSubstr("Example")) << command;
   }
+}
+
+TEST_F(Program, ComparesTheDevices) {
+  EXPECT_THAT(
+      run("compare" + tiny + "forward add batch=1 size=9").out,
+      AllOf(HasSubstr("with transfers"), HasSubstr("PU)  wins"), HasSubstr("all together")));
+  const Json result = json("compare" + tiny).at("ranking").at(0).at("results").at(0);
+  EXPECT_EQ(result.at("problem"), "forward sgd size=33");
+  EXPECT_GT(result.at("resident_seconds"), 0);
+  EXPECT_GT(result.at("with_transfers_seconds"), 0);
 }
 
 TEST_F(Program, BadUsageNamesItsCause) {

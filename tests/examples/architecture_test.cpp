@@ -53,6 +53,15 @@ TEST(Notation, NamesTheColumnOfAMistake) {
   EXPECT_THAT(building("9n-2000000000*relu"), FailsWith("column 4:", "at most 1000 layers"));
 }
 
+TEST(Architecture, AnAddReadsWhatItsForkKept) {
+  const Architecture net = on_mnist("4c3-fork-relu-4c3z-bn-add-gap-10n");
+  EXPECT_THAT(net.shortcuts, testing::ElementsAre(testing::Pair(4, 1)));
+  EXPECT_TRUE(std::holds_alternative<kp::Activate>(net.layers[1])) << "the fork would see it fused";
+  EXPECT_THAT(building("9n-add"), FailsWith("column 4:", "no fork"));
+  EXPECT_THAT(building("9n-fork-8n-add"), FailsWith("column 12:", "its fork has 9x1x1"));
+  EXPECT_THAT(building("9n-fork-8n"), FailsWith("an add for each fork"));
+}
+
 TEST(Architecture, SizesEachLayerAndFusesActivations) {
   const Architecture net = on_mnist("8c5z-relu-mp3-150n-tanh-10n");
   EXPECT_EQ(net.layers, (std::vector<Layer>{

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "idx_folder.hpp"
+#include "training/dataset.hpp"
 #include "training/train.hpp"
 
 namespace training {
@@ -57,11 +58,8 @@ float loss_of(Network& network, const Batch& batch) {
   return network.mean_loss();
 }
 
-TEST_F(Training, GradientsAgreeWithFiniteDifferences) {
-  Random random{1};
-  // Every kind of layer, with fused and free activations, on a batch that is short.
-  Network network = make_network("2c3z-tanh-mp2-elu-3c2-tanh-5n-tanh-4n", 4, random);
-  network.backpropagate(three_images);
+void expect_true_gradients(Network network, const Batch& batch) {
+  network.backpropagate(batch);
   const std::vector<float> gradients = network.gradients().read();
   const std::vector<float> parameters = network.parameters().read();
 
@@ -71,12 +69,22 @@ TEST_F(Training, GradientsAgreeWithFiniteDifferences) {
       std::vector<float> changed = parameters;
       changed[i] += change;
       network.parameters().write(changed);
-      return loss_of(network, three_images);
+      return loss_of(network, batch);
     };
     const float slope = (loss_at(step) - loss_at(-step)) / (2 * step);
     EXPECT_NEAR(gradients[i], slope, 5e-4 + 1e-2 * std::abs(slope)) << "parameter " << i;
   }
   EXPECT_GT(std::ranges::max(gradients), 0.05);
+}
+
+// Every kind of layer, with fused and free activations, on a batch that is short.
+TEST_F(Training, GradientsAgreeWithFiniteDifferences) {
+  Random random{1};
+  expect_true_gradients(make_network("2c3z-tanh-mp2-elu-3c2-tanh-5n-tanh-4n", 4, random),
+                        three_images);
+  expect_true_gradients(
+      make_network("bn-2c3z-fork-fork-bn-tanh-2c3z-add-bn-add-tanh-gap-4n", 4, random),
+      three_images);
 }
 
 TEST_F(Training, AShortBatchLeavesOutWhatTheLastOneLeftBehind) {

@@ -18,7 +18,7 @@ struct Result {
 };
 
 Result run(const std::string& program, const std::string& arguments = "") {
-  FILE* pipe = popen(("'" + program + "' " + arguments + " 2>&1").c_str(), "r");
+  FILE* pipe = popen(("'" PROGRAMS + program + "' " + arguments + " 2>&1").c_str(), "r");
   Result result;
   for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) {
     result.output += static_cast<char>(letter);
@@ -29,11 +29,11 @@ Result run(const std::string& program, const std::string& arguments = "") {
 
 Result train_mnist(const std::string& arguments) {
   const IdxFolder folder;
-  return run(TRAIN_MNIST, "--data '" + folder.path().string() + "' " + arguments);
+  return run("train_mnist", "--data '" + folder.path().string() + "' " + arguments);
 }
 
 TEST(OneLayer, PrintsItsReportAndTheRightResult) {
-  const Result result = run(ONE_LAYER);
+  const Result result = run("one_layer");
   EXPECT_TRUE(result.succeeded);
   EXPECT_THAT(result.output, HasSubstr("forward conv2d"));
   EXPECT_THAT(result.output, HasSubstr("\ny[0] = 36\n"));
@@ -47,6 +47,27 @@ TEST(TrainMnist, PrintsThePicksAndALineForEachEpoch) {
   EXPECT_THAT(result.output,
               ContainsRegex("epoch 8/8  [0-9.]+ s  loss 0\\.[0-9]{9,}  test accuracy 1\\.0000\n"));
   EXPECT_THAT(result.output, testing::Not(HasSubstr("\r"))) << "progress is for terminals";
+}
+
+TEST(TrainMlp, LearnsAClassThatNoLineDivides) {
+  const Result result = run("train_mlp", "--rows 20000 --batch 100 --epochs 4");
+  EXPECT_TRUE(result.succeeded);
+  EXPECT_THAT(result.output, ContainsRegex("epoch 4/4 [^\n]* test accuracy 0\\.9"));
+}
+
+TEST(TrainResnet, HasShortcutsAndBatchNormalisation) {
+  EXPECT_THAT(run("train_resnet", "--help").output, HasSubstr("fork-32c3z-bn-relu-32c3z-bn-add"));
+  const IdxFolder folder;
+  const Result result = run("train_resnet", "--data '" + folder.path().string() +
+                                                "' --batch 8 --net 8n-fork-bn-relu-8n-add-4n");
+  EXPECT_THAT(result.output, HasSubstr("test accuracy 1.0000"));
+}
+
+TEST(Attention, ItsGradientIsRightAtEachLengthWithOneSearch) {
+  const Result result = run("attention");
+  EXPECT_TRUE(result.succeeded);
+  EXPECT_THAT(result.output, ContainsRegex("length 128: [^\n]*, ([0-9]+) candidates[^\n]* = "
+                                           "1\nlength 77: [^\n]*, \\1 candidates[^\n]* = 1\n"));
 }
 
 TEST(TrainMnist, FailsWithAMessageOnBadInput) {

@@ -131,5 +131,31 @@ TEST_F(Planted, IsRightAndWins) {
   EXPECT_EQ(verdict([&](Args args) { right.run(args); }).outcome, Outcome::timed);
 }
 
+TEST_F(Planted, IgnoresAShorterSequence) {
+  const MatMul op{.batch = 1, .m = 6, .n = 6, .k = 6};
+  Fixed<Forward<MatMul>> product{context, op, "reference"};
+  stop_clock(context);
+  Auto<Forward<MatMul>> layer{context, op};
+  layer.add("planted", std::make_unique<Custom<Forward<MatMul>>>([&](MatMul::ForwardArgs args) {
+              args.k.reset();
+              product.run(args);
+            }));
+  layer.prepare();
+  EXPECT_THAT(row_of(layer.report(), "planted").reason, HasSubstr("wrong with shorter sizes"));
+}
+
+TEST_F(Planted, WritesBetweenStridedRows) {
+  const MatMul op{.batch = 1, .m = 6, .n = 6, .k = 6, .output_strides = {.row = 8}};
+  Fixed<Forward<MatMul>> product{context, op, "reference"};
+  Auto<Forward<MatMul>> layer{context, op};
+  layer.add("planted",
+            std::make_unique<Custom<Forward<MatMul>>>([&](const MatMul::ForwardArgs& args) {
+              product.run(args);
+              overwrite(args.output, 7);
+            }));
+  layer.prepare();
+  EXPECT_THAT(row_of(layer.report(), "planted").reason, HasSubstr("element 7 is 99"));
+}
+
 }  // namespace
 }  // namespace kernpick::test

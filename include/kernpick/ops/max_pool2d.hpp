@@ -11,7 +11,8 @@
 namespace kernpick {
 
 // The largest element of each window, on NCHW tensors. NaN beats every number, and the first of
-// equal elements takes the gradient. Never in place.
+// equal elements takes the gradient. A window as large as the input is global pooling. Never in
+// place.
 struct MaxPool2d {
   std::int64_t batch = 0;
   std::int64_t channels = 0;

@@ -9,7 +9,7 @@ namespace {
 
 bool has_dense_rows(const View& view) {
   return view.rows.is_plain() && view.columns.is_plain() && view.columns.inner().stride == 1 &&
-         view.rows.inner().stride >= view.columns.size();
+         view.rows.inner().stride >= view.columns.size() && view.run_step() == 0;
 }
 
 BlasProduct::Matrix operand(Plan& plan, const View& view, Index count) {

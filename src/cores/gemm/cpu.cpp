@@ -20,12 +20,6 @@ struct Blocking {
   [[nodiscard]] Index item_n() const { return vectors * width; }
 };
 
-Product transposed(const Product& product) {
-  return {product.count,          product.b.transposed(),        product.a.transposed(),
-          product.c.transposed(), product.epilogue.transposed(), {},
-          product.allowed_error};
-}
-
 // Equal pieces of at most about `most`.
 Index piece(Index size, Index most, Index multiple) {
   return round_up(ceil_div(size, ceil_div(size, std::max(most / multiple, Index{1}) * multiple)),
@@ -66,13 +60,13 @@ void multiply_as_given(Plan& plan, const Product& product, const Blocking& block
 
 void multiply(Plan& plan, const Product& product, const Blocking& blocking) {
   if (!blocking.transposed) return multiply_as_given(plan, product, blocking);
-  multiply_as_given(plan, transposed(product), blocking);
+  multiply_as_given(plan, product.transposed(), blocking);
   sum_rows_of_a(plan, product);
 }
 
 // In units of one multiply-add of a vector: the padded product, packing b, and storing c.
 double cost(const Product& given, const Blocking& blocking) {
-  const Product product = blocking.transposed ? transposed(given) : given;
+  const Product product = blocking.transposed ? given.transposed() : given;
   const auto per_vector = [&](const View& view) {
     if (view.columns.inner().stride == 1 && view.columns.inner().size >= 32) return 4;
     return view.rows.inner().stride == 1 && view.rows.inner().size >= 32 ? 8 : 16;

@@ -19,11 +19,18 @@ struct Product {
   Epilogue epilogue{};
   Address a_row_sums{};         // if set, it receives these too: a bias gradient
   double allowed_error = 1e-5;  // rms, relative to a typical sum, unless the precision is TF32
+  // If this is a shorter form of the product that was tuned: that one, whose programs it must use.
+  const Product* tuned = nullptr;
 
   [[nodiscard]] Index m() const { return c.rows.size(); }
   [[nodiscard]] Index n() const { return c.columns.size(); }
   [[nodiscard]] Index k() const { return a.columns.size(); }
   [[nodiscard]] Destination destination() const { return {c, epilogue, count}; }
+  // Without a_row_sums.
+  [[nodiscard]] Product transposed() const {
+    return {count, b.transposed(), a.transposed(), c.transposed(), epilogue.transposed(),
+            {},    allowed_error};
+  }
 };
 
 struct Method {
@@ -49,6 +56,21 @@ Methods mma_methods(const Product& product, const Target& target);
 // The faster of those two, of those that keep within Product::allowed_error.
 Methods best_methods(const Product& product, const Target& target);
 Methods clblast_methods(const Product& product, const Target& target);
+// Straight from memory, where a tile would be mostly padding: for many tiny matrices, for a matrix
+// and a few vectors, and for a small result of a very long sum.
+Methods tiny_methods(const Product& product, const Target& target);
+Methods gemv_methods(const Product& product, const Target& target);
+Methods deep_methods(const Product& product, const Target& target);
+
+// The families of an operation that is a matrix product, best guess first.
+inline constexpr auto method_sources = std::to_array<std::pair<std::string_view, MethodSource>>({
+    {"gemv", gemv_methods},
+    {"tiny", tiny_methods},
+    {"deep", deep_methods},
+    {"mma", mma_methods},
+    {"gemm", portable_methods},
+    {"clblast", clblast_methods},
+});
 
 // An offer with one choice for each method.
 template <class Job, class Use>
@@ -60,23 +82,6 @@ Offer<Job> offer_methods(const Methods& methods, Use use) {
          [method, use](Plan& plan, const Job& job) { use(plan, job, method); }});
   }
   return offer;
-}
-
-// The offer of a family whose job is one product.
-template <class Job, Product (*product_of)(const Job&), MethodSource source>
-Offer<Job> as_one_product(const Job& tuned, const Target& target) {
-  return offer_methods<Job>(source(product_of(tuned), target),
-                            [](Plan& plan, const Job& job, const Method& method) {
-                              method.multiply(plan, product_of(job));
-                            });
-}
-
-// The families of an operation that is one product, best guess first.
-template <class Job, Product (*product_of)(const Job&)>
-std::vector<Family<Job>> product_families() {
-  return {{"mma", as_one_product<Job, product_of, mma_methods>},
-          {"gemm", as_one_product<Job, product_of, portable_methods>},
-          {"clblast", as_one_product<Job, product_of, clblast_methods>}};
 }
 
 }  // namespace kernpick::detail

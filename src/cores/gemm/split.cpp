@@ -10,9 +10,16 @@ namespace {
 struct PackedProduct {
   View::Packed a, b, c;
   Epilogue::Packed epilogue;
-  std::int32_t tile_m, tile_n, terms_per_part, c_has_quads;
-  Divisor tiles_m, tiles_n, count;
+  std::int32_t tile_m, tile_n, terms_per_part;
+  std::int32_t a_has_quads, b_has_quads, c_has_quads;
+  std::int32_t shares;
+  Divisor shares_per_group, tiles_m, tiles_n, count;
 };
+
+// Along whichever way it runs in memory.
+bool has_quads(const View& view) {
+  return (view.is_row_major() ? view : view.transposed()).has_quads();
+}
 
 Destination row_sums_of(const Product& product) {
   return Destination::vector(product.a_row_sums, product.count * product.m(),
@@ -49,15 +56,24 @@ void launch_product(Plan& plan, const Product& product, const Cover& cover) {
     }
     const Index tiles_m = ceil_div(m, cover.tile_m);
     const Index tiles_n = ceil_div(n, cover.tile_n);
-    const PackedProduct packed{product.a.packed(),    product.b.transposed().packed(),
-                               to.view.packed(),      to.epilogue.packed(),
-                               int32(cover.tile_m),   int32(cover.tile_n),
-                               int32(terms),          int32(to.view.has_quads()),
-                               Divisor{tiles_m},      Divisor{tiles_n},
+    const Index shares = tiles_m * tiles_n * product.count * parts;
+    const PackedProduct packed{product.a.packed(),
+                               product.b.transposed().packed(),
+                               to.view.packed(),
+                               to.epilogue.packed(),
+                               int32(cover.tile_m),
+                               int32(cover.tile_n),
+                               int32(terms),
+                               int32(has_quads(product.a)),
+                               int32(has_quads(product.b.transposed())),
+                               int32(to.view.has_quads()),
+                               int32(shares),
+                               Divisor{cover.shares_per_group},
+                               Divisor{tiles_m},
+                               Divisor{tiles_n},
                                Divisor{product.count}};
-    plan.launch(cover.program, "gemm",
-                {tiles_m * tiles_n * product.count * parts, cover.group_size}, packed,
-                product.a.base, product.b.base, to.view.base, to.epilogue.bias, sums);
+    plan.launch(cover.program, "gemm", {ceil_div(shares, cover.shares_per_group), cover.group_size},
+                packed, product.a.base, product.b.base, to.view.base, to.epilogue.bias, sums);
     if (parts > 1) {
       sum_parts(plan, to.view.base, parts, product.destination());
       if (with_sums) sum_parts(plan, sums, parts, row_sums_of(product));

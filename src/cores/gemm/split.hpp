@@ -9,7 +9,8 @@ namespace kernpick::detail {
 // so many terms.
 Index least_parts(const Product& product, Index terms_per_rounding);
 
-// How a main loop covers a product: one work-group to each tile of each part of the sum.
+// How a main loop covers a product: each tile of each part of the sum is a share, and goes to
+// one work-group.
 struct Cover {
   Program program;
   Index group_size;
@@ -17,6 +18,7 @@ struct Cover {
   Index parts;        // wanted; scratch memory may allow fewer
   Index least_parts;  // that keep the sums accurate
   bool sums_rows_of_a;
+  Index shares_per_group = 1;
 };
 
 void launch_product(Plan& plan, const Product& product, const Cover& cover);

@@ -69,7 +69,8 @@ std::vector<Define> load_defines(const View& a, const View& b) {
 
 void multiply(Plan& plan, const Product& product, const TiledLoop& loop, const Tiling& tiling,
               double split_factor) {
-  std::vector<Define> defines = load_defines(product.a, product.b.transposed());
+  const Product& tuned = product.tuned != nullptr ? *product.tuned : product;
+  std::vector<Define> defines = load_defines(tuned.a, tuned.b.transposed());
   defines.insert(defines.end(), {{"TILE_M", tiling.tile_m},
                                  {"TILE_N", tiling.tile_n},
                                  {"TILE_K", tiling.tile_k},

@@ -26,22 +26,6 @@ void add_backward(Plan& plan, const Job& job, Index width) {
   activation_gradient(plan, mapping_of(job, width), Address{0}, point_of(job), Address{2});
 }
 
-template <class... Addresses>
-void launch_reference(Plan& plan, const Job& job, const char* kernel, Addresses... tensors) {
-  const Mapping mapping = mapping_of(job, 1);
-  plan.launch(Program{"activate_reference.cl"}, kernel,
-              map_grid(plan.device(), mapping.elements, 1), mapping.activation,
-              int32(mapping.elements), int32(mapping.accumulate), tensors...);
-}
-
-void add_forward_reference(Plan& plan, const Job& job) {
-  launch_reference(plan, job, "reference_forward", Address{0}, Address{1});
-}
-
-void add_backward_reference(Plan& plan, const Job& job) {
-  launch_reference(plan, job, "reference_backward", Address{0}, point_of(job), Address{2});
-}
-
 std::vector<Tensor> tensors_of(const Activate& op, Direction direction, Index batch) {
   require_at_least("batch", batch, 1);
   const Index elements = elements_of("input", {batch, op.size});
@@ -70,18 +54,12 @@ Task task_of(const Activate& op, Direction direction) {
   require_at_least("batch", op.batch, 1);
   require_at_least("size", op.size, 1);
   require_valid(op.activation, !forward);
-  Task task;
-  task.batch = op.batch;
-  task.flops = static_cast<double>(op.batch * op.size);
-  task.tensors = [op, direction](Index batch, Precision) {
-    return tensors_of(op, direction, batch);
-  };
-  task.candidates = enlist_plain(
-      op, op.batch,
-      {{"map", forward ? at_each_width<Job, add_forward> : at_each_width<Job, add_backward>},
-       {reference_name,
-        forward ? always<Job, add_forward_reference> : always<Job, add_backward_reference>}});
-  return task;
+  return plain_task(
+      op, op.batch, op.batch * op.size,
+      [op, direction](const Request& request, Precision) {
+        return tensors_of(op, direction, request.batch);
+      },
+      forward ? map_families<Job, add_forward>() : map_families<Job, add_backward>());
 }
 
 }  // namespace detail

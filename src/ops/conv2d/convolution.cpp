@@ -197,8 +197,8 @@ Task convolution_task(const Convolution& layer, Index batch,
   Task task;
   task.batch = batch;
   task.flops = 2 * tuned.multiply_adds();
-  task.tensors = [layer](Index images, Precision precision) {
-    return tensors_of(layer, images, precision);
+  task.tensors = [layer](const Request& request, Precision precision) {
+    return tensors_of(layer, request.batch, precision);
   };
   task.candidates = [layer, tuned, families](const Target& target) {
     std::vector<Candidate> candidates =

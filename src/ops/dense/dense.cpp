@@ -26,6 +26,19 @@ Product product_of(const Pass& pass) {
   }
 }
 
+std::vector<Family<Pass>> families() {
+  const auto multiply = [](Plan& plan, const Pass& pass, const Method& method) {
+    method.multiply(plan, product_of(pass));
+  };
+  std::vector<Family<Pass>> all;
+  for (const auto& entry : method_sources) {
+    all.push_back({entry.first, [=](const Pass& tuned, const Target& target) {
+                     return offer_methods<Pass>(entry.second(product_of(tuned), target), multiply);
+                   }});
+  }
+  return all;
+}
+
 }  // namespace
 
 Description describe(Dense& op) {
@@ -41,7 +54,7 @@ Task task_of(const Dense& op, Direction direction) {
   require_at_least("inputs", op.inputs, 1);
   require_at_least("outputs", op.outputs, 1);
   return convolution_task({direction, {1, op.inputs, op.outputs}, op.bias, op.activation}, op.batch,
-                          product_families<Pass, product_of>());
+                          families());
 }
 
 }  // namespace detail

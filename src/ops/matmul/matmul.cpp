@@ -1,6 +1,9 @@
+#include <algorithm>
+#include <array>
 #include <ostream>
 
 #include "cores/gemm/product.hpp"
+#include "ops/matmul/operand.hpp"
 #include "ops/operations.hpp"
 #include "ops/rules.hpp"
 
@@ -8,28 +11,123 @@ namespace kernpick {
 namespace detail {
 namespace {
 
-using Job = PlainJob<MatMul>;
-constexpr Address a{0}, b{1}, output{2};
+using Job = PlainJob<Directed<MatMul>>;
+using Use = Tensor::Use;
 
-Product product_of(const Job& job) {
-  const auto operand = [](Address base, Index rows, Index columns, bool transposed) {
-    return transposed ? View::dense(base, columns, rows, rows).transposed()
-                      : View::dense(base, rows, columns, columns);
-  };
-  const MatMul& op = job.op;
-  return {job.request.batch,
-          operand(a, op.m, op.k, op.transpose_a),
-          operand(b, op.k, op.n, op.transpose_b),
-          operand(output, op.m, op.n, false),
-          {.accumulate = job.request.accumulate}};
+// c = a * b
+struct Multiplication {
+  Operand a, b, c;
+
+  [[nodiscard]] Product product(bool accumulate) const {
+    return {c.batch.size * c.heads.size, a.view(), b.view(), c.view(), {.accumulate = accumulate}};
+  }
+};
+
+// The forward product at a call's sizes.
+Multiplication forward_of(MatMul op, const Request& request) {
+  require_at_least("batch", request.batch, 1);
+  op.batch = request.batch;
+  const Index m = shortened("m", op.m, request.sizes[0]);
+  const Index n = shortened("n", op.n, request.sizes[1]);
+  const Index k = shortened("k", op.k, request.sizes[2]);
+  return {Operand::laid_out("a", op, op.a_strides, {m, k}, op.transpose_a),
+          Operand::laid_out("b", op, op.b_strides, {k, n}, op.transpose_b),
+          Operand::laid_out("output", op, op.output_strides, {m, n}, false)};
+}
+
+// The direction's products. One whose result the call omits has none.
+std::vector<Multiplication> multiplications(const Job& job) {
+  const auto [a, b, c] = forward_of(job.op, job.request);
+  if (job.op.direction == Direction::forward) return {{a.at({0}), b.at({1}), c.at({2})}};
+  return {{c.at({0}), b.at({2}).transposed(), a.at(job.request.if_given({3}))},
+          {a.at({1}).transposed(), c.at({0}), b.at(job.request.if_given({4}))}};
+}
+
+// A method for each product.
+void add_steps(Plan& plan, const Job& job, const std::vector<Method>& methods) {
+  const std::vector<Multiplication> called = multiplications(job);
+  const std::vector<Multiplication> as_tuned = multiplications({job.op, {job.op.batch}});
+  for (std::size_t i = 0; i < called.size(); ++i) {
+    if (!called[i].c.base) continue;
+    const Product tuned = as_tuned[i].product(false);
+    Product product = called[i].product(job.request.accumulate);
+    product.tuned = &tuned;
+    methods[i].multiply(plan, product);
+  }
+}
+
+std::vector<Method> standard_first(Methods methods) {
+  std::ranges::stable_partition(methods.list, &Method::standard);
+  return methods.list;
+}
+
+// The two gradients' methods are paired in order of promise. Where a family takes only one of the
+// two products, the other gets the best general method.
+Offer<Job> offer(const Job& job, const Target& target, MethodSource source) {
+  Offer<Job> found;
+  std::vector<std::vector<Method>> lists;
+  std::size_t longest = 0;
+  for (const Multiplication& each : multiplications(job)) {
+    const Methods methods = source(each.product(false), target);
+    found.declined = methods.declined;
+    longest = std::max(longest, methods.list.size());
+    lists.push_back(
+        standard_first(methods.list.empty() ? best_methods(each.product(false), target) : methods));
+    if (methods.list.empty()) lists.back().resize(std::min<std::size_t>(lists.back().size(), 1));
+  }
+  if (std::ranges::any_of(lists, &std::vector<Method>::empty)) return found;
+  for (std::size_t rank = 0; rank < longest; ++rank) {
+    std::vector<Method> methods;
+    methods.reserve(lists.size());
+    for (const auto& list : lists) methods.push_back(list[rank < list.size() ? rank : 0]);
+    const std::string &first = methods.front().name, &second = methods.back().name;
+    found.choices.push_back(
+        {first == second ? first : fmt::format("{}+{}", first, second),
+         std::ranges::all_of(methods, &Method::standard),
+         [methods](Plan& plan, const Job& each) { add_steps(plan, each, methods); }});
+  }
+  return found;
 }
 
 void add_reference(Plan& plan, const Job& job) {
-  const auto& [op, request] = job;
-  plan.launch(Program{"matmul_reference.cl"}, "matmul",
-              Grid::covering(request.batch * op.m * op.n, small_group(plan.device())),
-              int32(request.batch), int32(op.m), int32(op.n), int32(op.k), int32(op.transpose_a),
-              int32(op.transpose_b), int32(request.accumulate), a, b, output);
+  // These mirror matmul_reference.cl.
+  using Strides = std::array<std::int32_t, 4>;
+  struct Packed {
+    std::int32_t batch, heads, m, n, k, accumulate;
+    Strides a, b, c;
+  };
+  const auto strides = [](const Operand& of) {
+    return Strides{int32(of.batch.stride), int32(of.heads.stride), int32(of.rows.stride),
+                   int32(of.columns.stride)};
+  };
+  for (const auto& [a, b, c] : multiplications(job)) {
+    if (!c.base) continue;
+    const Index items =
+        c.batch.size * c.heads.size * ceil_div(c.rows.size, 4) * ceil_div(c.columns.size, 4);
+    plan.launch(Program{"matmul_reference.cl"}, "matmul",
+                Grid::covering(items, small_group(plan.device())),
+                Packed{int32(c.batch.size), int32(c.heads.size), int32(c.rows.size),
+                       int32(c.columns.size), int32(a.columns.size), int32(job.request.accumulate),
+                       strides(a), strides(b), strides(c)},
+                a.base, b.base, c.base);
+  }
+}
+
+std::vector<Tensor> tensors_of(const MatMul& op, Direction direction, const Request& request,
+                               Precision precision) {
+  const auto [a, b, c] = forward_of(op, request);
+  if (direction == Direction::forward) {
+    return {a.tensor("a", Use::read), b.tensor("b", Use::read),
+            c.tensor("output", Use::written, sum_tolerance(a.columns.size, precision))};
+  }
+  const bool of_a = request.gives({3}), of_b = request.gives({4});
+  if (!of_a && !of_b) refuse(".grad_a and .grad_b are null, and one at least is needed");
+  return {c.tensor("grad_output", Use::read), a.tensor("a", of_b ? Use::read : Use::ignored),
+          b.tensor("b", of_a ? Use::read : Use::ignored),
+          a.tensor("grad_a", of_a ? Use::written : Use::ignored,
+                   sum_tolerance(c.columns.size, precision)),
+          b.tensor("grad_b", of_b ? Use::written : Use::ignored,
+                   sum_tolerance(c.rows.size, precision))};
 }
 
 }  // namespace
@@ -41,27 +139,39 @@ Description describe(MatMul& op) {
            {"n", &op.n},
            {"k", &op.k},
            {"transpose_a", &op.transpose_a},
-           {"transpose_b", &op.transpose_b}}};
+           {"transpose_b", &op.transpose_b},
+           {"heads", &op.heads},
+           {"a_strides.batch", &op.a_strides.batch},
+           {"a_strides.head", &op.a_strides.head},
+           {"a_strides.row", &op.a_strides.row},
+           {"b_strides.batch", &op.b_strides.batch},
+           {"b_strides.head", &op.b_strides.head},
+           {"b_strides.row", &op.b_strides.row},
+           {"output_strides.batch", &op.output_strides.batch},
+           {"output_strides.head", &op.output_strides.head},
+           {"output_strides.row", &op.output_strides.row}}};
 }
 
-Task task_of(const MatMul& op, Direction /*direction*/) {
-  require_at_least("batch", op.batch, 1);
-  require_at_least("m", op.m, 1);
-  require_at_least("n", op.n, 1);
-  require_at_least("k", op.k, 1);
-  std::vector<Family<Job>> families = product_families<Job, product_of>();
+Task task_of(const MatMul& op, Direction direction) {
+  for (const auto& [name, size] :
+       {std::pair{"batch", op.batch}, {"m", op.m}, {"n", op.n}, {"k", op.k}, {"heads", op.heads}}) {
+    require_at_least(name, size, 1);
+  }
+  std::vector<Family<Job>> families;
+  for (const auto& entry : method_sources) {
+    families.push_back({entry.first, [=](const Job& job, const Target& target) {
+                          return offer(job, target, entry.second);
+                        }});
+  }
   families.push_back({reference_name, always<Job, add_reference>});
-  Task task;
-  task.batch = op.batch;
-  task.flops = 2 * static_cast<double>(volume({op.batch, op.m, op.n, op.k}));
-  task.tensors = [op](Index batch, Precision precision) -> std::vector<Tensor> {
-    require_at_least("batch", batch, 1);
-    return {{"a", Tensor::Use::read, elements_of("a", {batch, op.m, op.k})},
-            {"b", Tensor::Use::read, elements_of("b", {batch, op.k, op.n})},
-            {"output", Tensor::Use::written, elements_of("output", {batch, op.m, op.n}),
-             sum_tolerance(op.k, precision)}};
-  };
-  task.candidates = enlist_plain(op, op.batch, families);
+  Task task = plain_task(
+      Directed<MatMul>{op, direction}, op.batch,
+      volume({direction == Direction::forward ? 2 : 4, op.batch, op.heads, op.m, op.n, op.k}),
+      [op, direction](const Request& request, Precision precision) {
+        return tensors_of(op, direction, request, precision);
+      },
+      families);
+  task.other_form.sizes = {trial_size(op.m), trial_size(op.n), trial_size(op.k)};
   return task;
 }
 

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <ostream>
 
 #include "cores/reduce.hpp"
+#include "cores/rows.hpp"
 #include "ops/operations.hpp"
 #include "ops/rules.hpp"
-#include "plan/family.hpp"
 
 namespace kernpick {
 namespace detail {
@@ -13,37 +12,22 @@ namespace {
 using Job = PlainJob<SoftmaxCrossEntropy>;
 using Use = Tensor::Use;
 constexpr Address logits{0}, labels{1}, result{2};
-constexpr CallScalar grad_loss{0};
 
-void add_forward(Plan& plan, const Job& job, Index lanes) {
+Index classes_of(const Job& job) { return job.op.classes; }
+
+void add_forward(Plan& plan, const Job& job, const Teams& teams) {
   const Index batch = job.request.batch;
   const Address losses = plan.allocate(batch);
-  plan.launch(Program{"cross_entropy.cl"}, "row_losses",
-              Grid::covering(batch * lanes, small_group(plan.device())), int32(batch),
-              int32(job.op.classes), int32(lanes), logits, labels, losses);
+  teams.launch(plan, "cross_entropy.cl", "row_losses", batch, job.op.classes, logits, labels,
+               losses);
   sum_rows(plan, View::dense(losses, 1, batch, batch),
            Destination::vector(result, 1, job.request.accumulate));
 }
 
-void add_backward(Plan& plan, const Job& job, Index lanes) {
-  const Index batch = job.request.batch;
-  plan.launch(Program{"cross_entropy.cl"}, "backward",
-              Grid::covering(batch * lanes, small_group(plan.device())), int32(batch),
-              int32(job.op.classes), int32(lanes), grad_loss, int32(job.request.accumulate), logits,
-              labels, result);
-}
-
-// One choice for each number of work-items to a row. They share a program.
-template <void (*add_steps)(Plan&, const Job&, Index)>
-Offer<Job> offer_rows(const Job& job, const Target& target) {
-  Offer<Job> offer;
-  for (const Index lanes : {256, 32, 8, 1}) {
-    if (lanes > std::min(job.op.classes, small_group(target.device))) continue;
-    offer.choices.push_back(
-        {std::to_string(lanes), lanes == 1 || !target.device.is_cpu,
-         [lanes](Plan& plan, const Job& each) { add_steps(plan, each, lanes); }});
-  }
-  return offer;
+void add_backward(Plan& plan, const Job& job, const Teams& teams) {
+  teams.launch(plan, "cross_entropy.cl", "backward", job.request.batch, job.op.classes,
+               CallScalar{&Scalars::grad_loss}, int32(job.request.accumulate), logits, labels,
+               result);
 }
 
 void add_forward_reference(Plan& plan, const Job& job) {
@@ -55,7 +39,7 @@ void add_forward_reference(Plan& plan, const Job& job) {
 void add_backward_reference(Plan& plan, const Job& job) {
   plan.launch(Program{"cross_entropy_reference.cl"}, "backward",
               Grid::covering(job.request.batch, small_group(plan.device())),
-              int32(job.request.batch), int32(job.op.classes), grad_loss,
+              int32(job.request.batch), int32(job.op.classes), CallScalar{&Scalars::grad_loss},
               int32(job.request.accumulate), logits, labels, result);
 }
 
@@ -83,19 +67,14 @@ Task task_of(const SoftmaxCrossEntropy& op, Direction direction) {
   const bool forward = direction == Direction::forward;
   require_at_least("batch", op.batch, 1);
   require_at_least("classes", op.classes, 1);
-  Task task;
-  task.batch = op.batch;
-  task.flops = 4 * static_cast<double>(op.batch * op.classes);
-  task.trial_scalars = {0.75F};
-  task.tensors = [op, direction](Index batch, Precision) {
-    return tensors_of(op, direction, batch);
-  };
-  task.candidates =
-      enlist_plain(op, op.batch,
-                   {{"rows", forward ? offer_rows<add_forward> : offer_rows<add_backward>},
-                    {reference_name, forward ? always<Job, add_forward_reference>
-                                             : always<Job, add_backward_reference>}});
-  return task;
+  return plain_task(op, op.batch, volume({4, op.batch, op.classes}),
+                    [op, direction](const Request& request, Precision) {
+                      return tensors_of(op, direction, request.batch);
+                    },
+                    {{"rows", forward ? in_teams<Job, classes_of, add_forward>
+                                      : in_teams<Job, classes_of, add_backward>},
+                     {reference_name, forward ? always<Job, add_forward_reference>
+                                              : always<Job, add_backward_reference>}});
 }
 
 }  // namespace detail

@@ -1,26 +1,33 @@
-// Max pooling and its gradient. The gradient finds each window's largest element again, so that
-// no indices need storing.
+// Pooling and its gradient on a GPU, for any window. Max pooling's gradient finds each window's
+// largest element again, so that the caller need not keep indices.
 #include "common.cl"
 #include "view.cl"
 #include "pooling.cl"
 
-// The index in its plane of the window's first largest element, or of its last NaN.
+// The index in its plane of the window's winner.
 INLINE int find_largest(const Pooling pool, global const float* plane, int out_y, int out_x) {
-  const int top = out_y * pool.stride_y - pool.pad_y;
-  const int left = out_x * pool.stride_x - pool.pad_x;
-  const int bottom = min(top + pool.window_height, pool.height);
-  const int right = min(left + pool.window_width, pool.width);
-  int best = max(top, 0) * pool.width + max(left, 0);
+  const Window window = window_at(pool, out_y, out_x);
+  int best = window.top * pool.width + window.left;
   float largest = -INFINITY;
-  for (int y = max(top, 0); y < bottom; ++y) {
-    for (int at = y * pool.width + max(left, 0); at < y * pool.width + right; ++at) {
+  for (int y = window.top; y < window.bottom; ++y) {
+    for (int at = y * pool.width + window.left; at < y * pool.width + window.right; ++at) {
       const float value = plane[at];
-      const bool wins = value > largest | value != value;
-      best = wins ? at : best;
-      largest = wins ? value : largest;
+      best = beats(value, largest) ? at : best;
+      largest = beats(value, largest) ? value : largest;
     }
   }
   return best;
+}
+
+INLINE float mean_of(const Pooling pool, global const float* plane, int out_y, int out_x) {
+  const Window window = window_at(pool, out_y, out_x);
+  float sum = 0;
+  for (int y = window.top; y < window.bottom; ++y) {
+    float row = 0;
+    for (int x = window.left; x < window.right; ++x) row += plane[y * pool.width + x];
+    sum += row;
+  }
+  return sum / area_of(pool);
 }
 
 // One work-item to a window.
@@ -31,10 +38,12 @@ kernel void forward(const Pooling pool, const Divisor rows, const Divisor column
   const int y = next_digit(&plane, rows);
   if (plane >= pool.planes) return;
   global const float* input = START(input) + plane * pool.height * pool.width;
-  put(START(output) + get_global_id(0), input[find_largest(pool, input, y, x)], pool.accumulate);
+  put(START(output) + get_global_id(0),
+      pool.is_max ? input[find_largest(pool, input, y, x)] : mean_of(pool, input, y, x),
+      pool.accumulate);
 }
 
-// For windows that do not overlap: one work-item to a window and the gap after it.
+// For max pooling whose windows do not overlap: one work-item to a window and the gap after it.
 kernel void backward_by_window(const Pooling pool, const Divisor rows, const Divisor columns,
                                IN(grad_output), IN(input), OUT(grad_input)) {
   uint plane = get_global_id(0);
@@ -69,10 +78,11 @@ kernel void backward_by_pixel(const Pooling pool, const Divisor rows, const Divi
        out_y >= 0 && out_y * pool.stride_y + pool.window_height > y + pool.pad_y; --out_y) {
     for (int out_x = min((x + pool.pad_x) / pool.stride_x, pool.out_width - 1);
          out_x >= 0 && out_x * pool.stride_x + pool.window_width > x + pool.pad_x; --out_x) {
-      if (find_largest(pool, input, out_y, out_x) == y * pool.width + x) {
+      if (!pool.is_max || find_largest(pool, input, out_y, out_x) == y * pool.width + x) {
         sum += grad_output[out_y * pool.out_width + out_x];
       }
     }
   }
-  put(START(grad_input) + get_global_id(0), sum, pool.accumulate);
+  put(START(grad_input) + get_global_id(0), pool.is_max ? sum : sum / area_of(pool),
+      pool.accumulate);
 }

@@ -1,0 +1,95 @@
+#include "training/program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <iostream>
+#include <stdexcept>
+
+#include "training/dataset.hpp"
+#include "training/network.hpp"
+#include "training/status_line.hpp"
+#include "training/train.hpp"
+
+namespace training {
+namespace {
+
+namespace kp = kernpick;
+using Clock = std::chrono::steady_clock;
+
+const Clock::time_point program_start = Clock::now();
+
+double seconds_since(Clock::time_point start) { return kp::Seconds{Clock::now() - start}.count(); }
+
+void print_picks(const Network& network) {
+  for (const kp::Report& report : network.reports()) {
+    print_line(fmt::format("{}\n    {} ({}{})", report.problem, report.selected,
+                           to_string(report.basis), report.from_cache ? ", from the cache" : ""));
+  }
+}
+
+kp::Options showing_searches_on(StatusLine& status) {
+  return {.on_progress = [&status](const kp::Progress& search) {
+    if (search.index == search.count) return status.clear();
+    status.show(fmt::format("trying {}/{}: {}", search.index + 1, search.count, search.problem));
+  }};
+}
+
+}  // namespace
+
+void print_line(const std::string& line) { std::cout << line << std::endl; }
+
+void train(const Settings& settings, const Architecture& architecture, const Examples& training_set,
+           const Examples& test_set) {
+  StatusLine status;
+  const kp::Context context{showing_searches_on(status)};
+  Random random{settings.seed};
+  Network network{context, architecture, random};
+  print_line(fmt::format("device   {}", context.info().name));
+  print_line(
+      fmt::format("network  {}, {} parameters", settings.net, parameter_count(architecture)));
+
+  for (Epoch epoch{.count = settings.epochs}; epoch.index < epoch.count; ++epoch.index) {
+    const std::string name = fmt::format("epoch {}/{}", epoch.index + 1, epoch.count);
+    Clock::time_point epoch_start = Clock::now();
+    const auto after_step = [&](std::int64_t done, std::int64_t steps) {
+      if (epoch.index == 0 && done == 1) {
+        context.finish();
+        status.clear();
+        print_picks(network);
+        print_line(
+            fmt::format("first step done {:.2f} s after the start", seconds_since(program_start)));
+        epoch_start = Clock::now();  // the searches belong to the start, not to the epoch
+      } else if (status.due()) {
+        status.show(
+            fmt::format("{}  step {}/{}  loss {:.4f}", name, done, steps, network.mean_loss()));
+      }
+    };
+    const float loss = train_epoch(network, training_set, epoch, random, after_step);
+    const double seconds = seconds_since(epoch_start);
+    if (!std::isfinite(loss)) {
+      throw std::runtime_error{fmt::format("training diverged in {}: the loss is {}", name, loss)};
+    }
+    const double right = accuracy(network, test_set);
+    status.clear();
+    // Nine digits tell any two floats apart.
+    print_line(fmt::format("{}  {:.3f} s  loss {:#.9g}  test accuracy {:.4f}", name, seconds, loss,
+                           right));
+  }
+}
+
+void train_on_images(const Settings& settings) {
+  const Dataset data = read_dataset(settings.data);
+  const Architecture architecture =
+      make_architecture(settings.net, {.image = data.train.image},
+                        std::min<std::int64_t>(settings.batch, data.train.size()));
+  data.train.check_labels(architecture.output.elements());
+  data.test.check_labels(architecture.output.elements());
+  print_line(fmt::format("data     {} training and {} test images of {}x{}", data.train.size(),
+                         data.test.size(), data.train.image.height, data.train.image.width));
+  train(settings, architecture, data.train, data.test);
+}
+
+}  // namespace training

@@ -1,0 +1,39 @@
+// What the programs that train a classifier share: their options, and what they print.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "training/architecture.hpp"
+#include "training/batch.hpp"
+
+namespace training {
+
+struct Settings {
+  std::string net{};
+  std::int32_t epochs = 3;
+  std::int32_t batch = 128;
+  std::uint32_t seed = 1;
+  // A program has an option for whichever of these two it gives a default.
+  std::string data{};
+  std::int32_t rows = 0;
+};
+
+inline const std::string fashion_mnist = "/usr/share/datasets/fashion-mnist";
+
+// Reads the options over the defaults, and calls `work`. Returns the exit status.
+int run_program(int argc, char** argv, const std::string& description, Settings settings,
+                const std::function<void(const Settings&)>& work);
+
+// Prints the picks, and a line for each epoch.
+void train(const Settings& settings, const Architecture& architecture, const Examples& training_set,
+           const Examples& test_set);
+
+// The same for the images in Settings::data.
+void train_on_images(const Settings& settings);
+
+// Flushed, so that a log file keeps up.
+void print_line(const std::string& line);
+
+}  // namespace training

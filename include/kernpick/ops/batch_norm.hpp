@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+
+#include <kernpick/buffer.hpp>
+#include <kernpick/size2d.hpp>
+
+namespace kernpick {
+
+// output = (input - mean) / sqrt(variance + epsilon) * weights + bias, for each channel of an NCHW
+// tensor. Training takes the mean and variance from the batch, and inference the running ones.
+// `output` and `grad_input` may be exactly a tensor that the call reads.
+//   weights, bias, running_mean, running_variance  [channels]
+struct BatchNorm {
+  std::int64_t batch = 0;
+  std::int64_t channels = 0;
+  Size2d input{1};
+  float epsilon = 1e-5F;
+  float momentum = 0.1F;  // the batch's share in the new running statistics
+
+  struct ForwardArgs {
+    Memory input{};
+    Memory weights{};
+    Memory bias{};
+    Memory running_mean{};  // training updates these two, unless both are null
+    Memory running_variance{};
+    Memory output{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+    bool training = true;
+  };
+
+  // Needs no forward call before it.
+  struct BackwardArgs {
+    Memory grad_output{};
+    Memory input{};
+    Memory weights{};
+    Memory running_mean{};  // for inference
+    Memory running_variance{};
+    Memory grad_input{};
+    Memory grad_weights{};  // these two come from the same pass, unless both are null
+    Memory grad_bias{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+    bool training = true;
+  };
+
+  struct BackpropWeightsArgs {
+    Memory input{};
+    Memory grad_output{};
+    Memory running_mean{};  // for inference
+    Memory running_variance{};
+    Memory grad_weights{};
+    Memory grad_bias{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+    bool training = true;
+  };
+
+  [[nodiscard]] Size2d output_size() const { return input; }
+
+  // These throw if the descriptor is not valid.
+  [[nodiscard]] std::size_t input_bytes() const;
+  [[nodiscard]] std::size_t output_bytes() const;
+  [[nodiscard]] std::size_t weights_bytes() const;
+  [[nodiscard]] std::size_t bias_bytes() const;
+
+  bool operator==(const BatchNorm&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const BatchNorm& op);
+
+}  // namespace kernpick

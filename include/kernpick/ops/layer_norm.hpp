@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+
+#include <kernpick/buffer.hpp>
+
+namespace kernpick {
+
+// output = (input - mean) / sqrt(variance + epsilon) * weights + bias, with the mean and variance
+// of each row. `output` and `grad_input` may be exactly a tensor that the call reads.
+//   input, output [batch][size]; weights, bias [size]
+struct LayerNorm {
+  std::int64_t batch = 0;
+  std::int64_t size = 0;
+  float epsilon = 1e-5F;
+
+  struct ForwardArgs {
+    Memory input{};
+    Memory weights{};
+    Memory bias{};
+    Memory output{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+  };
+
+  // Needs no forward call before it.
+  struct BackwardArgs {
+    Memory grad_output{};
+    Memory input{};
+    Memory weights{};
+    Memory grad_input{};
+    Memory grad_weights{};  // these two come from the same pass, unless both are null
+    Memory grad_bias{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+  };
+
+  struct BackpropWeightsArgs {
+    Memory input{};
+    Memory grad_output{};
+    Memory grad_weights{};
+    Memory grad_bias{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+  };
+
+  [[nodiscard]] std::int64_t output_size() const { return size; }
+
+  // These throw if the descriptor is not valid.
+  [[nodiscard]] std::size_t input_bytes() const;
+  [[nodiscard]] std::size_t output_bytes() const;
+  [[nodiscard]] std::size_t weights_bytes() const;
+  [[nodiscard]] std::size_t bias_bytes() const;
+
+  bool operator==(const LayerNorm&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const LayerNorm& op);
+
+}  // namespace kernpick

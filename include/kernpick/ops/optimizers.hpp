@@ -1,0 +1,148 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+
+#include <kernpick/buffer.hpp>
+
+namespace kernpick {
+
+// Each of these is one step over a flat buffer of `size` parameters, run as Forward<Op>. All of a
+// step's tensors have weights_bytes(). Those after `weights` are state, and start as zeros.
+// Below, g is grad_weights + weight_decay * weights, and the result is what the weights lose for
+// each unit of the learning rate.
+
+// velocity = momentum * velocity + g. The result is velocity, or g + momentum * velocity with
+// Nesterov's momentum.
+struct Sgd {
+  std::int64_t size = 0;
+  float momentum = 0;
+  float weight_decay = 0;
+  bool nesterov = false;
+
+  struct ForwardArgs {
+    Memory grad_weights{};
+    Memory weights{};
+    Memory velocity{};  // not needed without momentum
+    float learning_rate = 0;
+  };
+
+  [[nodiscard]] std::int64_t output_size() const { return size; }
+  [[nodiscard]] std::size_t weights_bytes() const;
+
+  bool operator==(const Sgd&) const = default;
+};
+
+// sum_of_squares += g^2. The result is g / (sqrt(sum_of_squares) + epsilon).
+struct Adagrad {
+  std::int64_t size = 0;
+  float epsilon = 1e-10F;
+  float weight_decay = 0;
+
+  struct ForwardArgs {
+    Memory grad_weights{};
+    Memory weights{};
+    Memory sum_of_squares{};
+    float learning_rate = 0;
+  };
+
+  [[nodiscard]] std::int64_t output_size() const { return size; }
+  [[nodiscard]] std::size_t weights_bytes() const;
+
+  bool operator==(const Adagrad&) const = default;
+};
+
+// mean_square = alpha * mean_square + (1 - alpha) * g^2. The result is
+// velocity = momentum * velocity + g / (sqrt(mean_square) + epsilon).
+struct RmsProp {
+  std::int64_t size = 0;
+  float alpha = 0.99F;
+  float epsilon = 1e-8F;
+  float momentum = 0;
+  float weight_decay = 0;
+
+  struct ForwardArgs {
+    Memory grad_weights{};
+    Memory weights{};
+    Memory mean_square{};
+    Memory velocity{};  // not needed without momentum
+    float learning_rate = 0;
+  };
+
+  [[nodiscard]] std::int64_t output_size() const { return size; }
+  [[nodiscard]] std::size_t weights_bytes() const;
+
+  bool operator==(const RmsProp&) const = default;
+};
+
+// The result is g * sqrt(mean_square_change + epsilon) / sqrt(mean_square + epsilon). The two are
+// running means, with weight rho for the past, of the earlier results' squares and of g^2.
+struct Adadelta {
+  std::int64_t size = 0;
+  float rho = 0.9F;
+  float epsilon = 1e-6F;
+  float weight_decay = 0;
+
+  struct ForwardArgs {
+    Memory grad_weights{};
+    Memory weights{};
+    Memory mean_square{};
+    Memory mean_square_change{};
+    float learning_rate = 0;
+  };
+
+  [[nodiscard]] std::int64_t output_size() const { return size; }
+  [[nodiscard]] std::size_t weights_bytes() const;
+
+  bool operator==(const Adadelta&) const = default;
+};
+
+// The result is mean / (sqrt(mean_square) + epsilon). The two are running means of g and g^2, with
+// weights beta1 and beta2 for the past, and are corrected for their start at zero.
+struct Adam {
+  std::int64_t size = 0;
+  float beta1 = 0.9F;
+  float beta2 = 0.999F;
+  float epsilon = 1e-8F;
+  float weight_decay = 0;
+
+  struct ForwardArgs {
+    Memory grad_weights{};
+    Memory weights{};
+    Memory mean{};
+    Memory mean_square{};
+    float learning_rate = 0;
+    std::int64_t step = 0;  // this one's number, from 1
+  };
+
+  [[nodiscard]] std::int64_t output_size() const { return size; }
+  [[nodiscard]] std::size_t weights_bytes() const;
+
+  bool operator==(const Adam&) const = default;
+};
+
+// Adam, but g is grad_weights alone, and weight_decay * weights is added to the result.
+struct AdamW {
+  std::int64_t size = 0;
+  float beta1 = 0.9F;
+  float beta2 = 0.999F;
+  float epsilon = 1e-8F;
+  float weight_decay = 0.01F;
+
+  using ForwardArgs = Adam::ForwardArgs;
+
+  [[nodiscard]] std::int64_t output_size() const { return size; }
+  [[nodiscard]] std::size_t weights_bytes() const;
+
+  bool operator==(const AdamW&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const Sgd& op);
+std::ostream& operator<<(std::ostream& out, const Adagrad& op);
+std::ostream& operator<<(std::ostream& out, const RmsProp& op);
+std::ostream& operator<<(std::ostream& out, const Adadelta& op);
+std::ostream& operator<<(std::ostream& out, const Adam& op);
+std::ostream& operator<<(std::ostream& out, const AdamW& op);
+
+}  // namespace kernpick

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+
+#include <kernpick/buffer.hpp>
+
+namespace kernpick {
+
+// loss = the mean of (input - target)^2 over all of [batch][size]. `grad_input` may be exactly a
+// tensor that the call reads.
+struct SquaredLoss {
+  std::int64_t batch = 0;
+  std::int64_t size = 0;
+
+  struct ForwardArgs {
+    Memory input{};
+    Memory target{};
+    Memory loss{};  // one float
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+  };
+
+  struct BackwardArgs {
+    Memory input{};
+    Memory target{};
+    Memory grad_input{};
+    std::optional<std::int64_t> batch{};
+    bool accumulate = false;
+    float grad_loss = 1;
+  };
+
+  [[nodiscard]] static std::int64_t output_size() { return 1; }
+
+  // These throw if the descriptor is not valid.
+  [[nodiscard]] std::size_t input_bytes() const;
+  [[nodiscard]] std::size_t loss_bytes() const;
+
+  bool operator==(const SquaredLoss&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const SquaredLoss& op);
+
+}  // namespace kernpick

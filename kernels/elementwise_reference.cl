@@ -1,0 +1,21 @@
+// The plain form of elementwise.cl: one work-item to an element.
+#include "common.cl"
+#include "philox.cl"
+
+kernel void combine(int elements, float scale, float sign, int accumulate, IN(a), IN(b),
+                    OUT(result), OUT(again)) {
+  const size_t i = get_global_id(0);
+  if (i >= elements) return;
+  const float value = scale * (b_buffer ? START(a)[i] + sign * START(b)[i] : START(a)[i]);
+  if (result_buffer) put(START(result) + i, value, accumulate);
+  if (again_buffer) put(START(again) + i, value, accumulate);
+}
+
+kernel void dropout(int elements, uint threshold, float scale, uint seed_low, uint seed_high,
+                    int accumulate, IN(input), OUT(output)) {
+  const size_t i = get_global_id(0);
+  if (i >= elements) return;
+  uint words[4];
+  vstore4(philox(i / 4, seed_low, seed_high), 0, words);
+  put(START(output) + i, START(input)[i] * (words[i % 4] < threshold ? 0 : scale), accumulate);
+}

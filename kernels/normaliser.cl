@@ -1,0 +1,26 @@
+// What softmax and cross-entropy need to know of a row of logits.
+
+// softmax(scale * x) = exp((sign * x - largest) * |scale|) / sum. Subtracting before scaling
+// keeps the differences between large logits exact.
+typedef struct {
+  float sign, scale, largest, sum;
+} Normaliser;
+
+INLINE Chunk weights_of(const Normaliser by, global const float* logits, const Team team, uint at) {
+  return within(
+      team, at,
+      exp((by.sign * load(logits, team, at, by.sign * by.largest) - by.largest) * by.scale), 0);
+}
+
+// The whole group must call it.
+INLINE Normaliser normaliser_of(local float* room, const Team team, global const float* logits,
+                                float scale) {
+  Normaliser by = {scale < 0 ? -1 : 1, fabs(scale), -INFINITY};
+  FOR_CHUNKS(at, team)
+  by.largest = fmax(by.largest, largest_of(by.sign * load(logits, team, at, by.sign * -INFINITY)));
+  by.largest = team_max(room, team, by.largest);
+  LongSum sum = {0};
+  FOR_CHUNKS(at, team) add_term(&sum, sum_of(weights_of(by, logits, team, at)));
+  by.sum = team_sum(room, team, value_of(sum));
+  return by;
+}

@@ -1,0 +1,49 @@
+// The optimisers' rules, for the type Real: a float or a vector. Mirrors optimizers.cpp.
+
+enum { SGD, NESTEROV, ADAGRAD, RMSPROP, ADADELTA, ADAM };
+
+typedef struct {
+  int kind;
+  float momentum, memory;  // the past's weights in the running means of gradients, and of squares
+  float epsilon, weight_decay, decoupled_decay;
+} Rule;
+
+// What changes from step to step. The corrections are Adam's.
+typedef struct {
+  float learning_rate, mean_correction, root_correction;
+} Step;
+
+INLINE Real blend(Real past, Real present, float weight) {
+  return weight * past + (1 - weight) * present;
+}
+
+// `first` and `second` are the rule's state, in the order of its Args.
+INLINE Real direction(const Rule rule, const Step step, Real g, Real* first, Real* second) {
+  switch (rule.kind) {
+    case ADAGRAD:
+      *first += g * g;
+      return g / (sqrt(*first) + rule.epsilon);
+    case RMSPROP:
+      *first = blend(*first, g * g, rule.memory);
+      return *second = rule.momentum * *second + g / (sqrt(*first) + rule.epsilon);
+    case ADADELTA:
+      *first = blend(*first, g * g, rule.memory);
+      g *= sqrt((*second + rule.epsilon) / (*first + rule.epsilon));
+      *second = blend(*second, g * g, rule.memory);
+      return g;
+    case ADAM:
+      *first = blend(*first, g, rule.momentum);
+      *second = blend(*second, g * g, rule.memory);
+      return *first * step.mean_correction / (sqrt(*second) * step.root_correction + rule.epsilon);
+    default:
+      *first = rule.momentum * *first + g;
+      return rule.kind == NESTEROV ? g + rule.momentum * *first : *first;
+  }
+}
+
+INLINE Real stepped(const Rule rule, const Step step, Real weights, Real gradient, Real* first,
+                    Real* second) {
+  if (rule.weight_decay != 0) gradient += rule.weight_decay * weights;
+  return weights * (1 - step.learning_rate * rule.decoupled_decay) -
+         step.learning_rate * direction(rule, step, gradient, first, second);
+}

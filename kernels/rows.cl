@@ -1,0 +1,129 @@
+// The rows core: a team of work-items shares a row. It goes through the row once for each sum that
+// it needs and once to write, and caches serve all but the first pass. A work-item takes a chunk of
+// 16 elements at a time, in pieces that lie beside its neighbours'.
+//   WIDTH    floats in a piece: 1 or 4 on a GPU; 16 on a CPU, where a team is one work-item
+//   THREADS  work-items in a group
+// The type Sums, a float or a vector, is what a team adds up at once.
+
+typedef float16 Chunk;
+
+// Mirrors rows.hpp.
+typedef struct {
+  int rows, length, lane_bits;
+} Rows;
+
+typedef struct {
+  uint index, lane, lanes;
+  uint length;  // of the row; 0 for a team that has none, but must still keep the barriers
+  uint step;    // between the row's elements
+} Team;
+
+INLINE Team team_of_item(const Rows rows) {
+  const uint bits = THREADS == 1 ? 0 : rows.lane_bits;
+  const size_t index = get_global_id(0) >> bits;
+  const bool exists = index < rows.rows;
+  return (Team){exists ? index : 0, get_local_id(0) & ((1 << bits) - 1), 1 << bits,
+                exists ? rows.length : 0, 1};
+}
+
+INLINE bool leads(const Team team) { return team.length > 0 && team.lane == 0; }
+
+#define FOR_CHUNKS(at, team) \
+  for (uint at = (team).lane * WIDTH; at < (team).length; at += 16 * (team).lanes)
+
+INLINE uint16 columns_at(const Team team, uint at) {
+  const uint16 i = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return at + i / WIDTH * (WIDTH * team.lanes) + i % WIDTH;
+}
+
+// The chunk with `fill` for the elements past the row's end.
+INLINE Chunk within(const Team team, uint at, Chunk chunk, float fill) {
+  return columns_at(team, at) < team.length ? chunk : fill;
+}
+
+// Whether a piece can move as one vector. A GPU needs it aligned.
+INLINE bool is_whole(const Team team, global const float* row, uint column) {
+  return WIDTH > 1 && team.step == 1 && column + WIDTH <= team.length &&
+         (WIDTH == 16 || (size_t)(row + column) % sizeof(float4) == 0);
+}
+
+INLINE Chunk load(global const float* row, const Team team, uint at, float fill) {
+  if (WIDTH == 16 && is_whole(team, row, at)) return vload16(0, row + at);
+  float values[16];
+#pragma unroll
+  for (int i = 0; i < 16; i += WIDTH) {
+    const uint column = at + i * team.lanes;
+    if (WIDTH == 4 && is_whole(team, row, column)) {
+      vstore4(*(global const float4*)(row + column), 0, values + i);
+      continue;
+    }
+#pragma unroll
+    for (int j = 0; j < WIDTH; ++j)
+      values[i + j] = column + j < team.length ? row[(column + j) * team.step] : fill;
+  }
+  return vload16(0, values);
+}
+
+INLINE void store(global float* row, const Team team, uint at, Chunk chunk, int accumulate) {
+  if (accumulate) chunk += load(row, team, at, 0);
+  if (WIDTH == 16 && is_whole(team, row, at)) {
+    vstore16(chunk, 0, row + at);
+    return;
+  }
+  float values[16];
+  vstore16(chunk, 0, values);
+#pragma unroll
+  for (int i = 0; i < 16; i += WIDTH) {
+    const uint column = at + i * team.lanes;
+    if (WIDTH == 4 && is_whole(team, row, column)) {
+      *(global float4*)(row + column) = vload4(0, values + i);
+      continue;
+    }
+#pragma unroll
+    for (int j = 0; j < WIDTH; ++j) {
+      if (column + j < team.length) row[(column + j) * team.step] = values[i + j];
+    }
+  }
+}
+
+INLINE float sum_of(Chunk chunk) {
+  const float8 eight = chunk.lo + chunk.hi;
+  const float4 four = eight.lo + eight.hi;
+  return (four.s0 + four.s2) + (four.s1 + four.s3);
+}
+
+// NaN is passed over.
+INLINE float largest_of(Chunk chunk) {
+  const float8 eight = fmax(chunk.lo, chunk.hi);
+  const float4 four = fmax(eight.lo, eight.hi);
+  return fmax(fmax(four.s0, four.s2), fmax(four.s1, four.s3));
+}
+
+#define TEAM_ROOM(name) local Sums name[2 * THREADS]
+
+// The sum or the largest of the team's values, for all of its members. The whole group must call
+// it.
+INLINE Sums across_team(local Sums* room, const Team team, Sums value, const bool largest) {
+  if (THREADS == 1) return value;
+  local Sums* lanes = room + get_local_id(0) - team.lane;
+  lanes[team.lane] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  // Eight lanes gather the rest, and every lane gathers those eight.
+  if (team.lane < 8) {
+    for (uint i = team.lane + 8; i < team.lanes; i += 8)
+      value = largest ? fmax(value, lanes[i]) : value + lanes[i];
+    lanes[THREADS + team.lane] = value;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  value = lanes[THREADS];
+  for (uint i = 1; i < min(team.lanes, 8u); ++i)
+    value = largest ? fmax(value, lanes[THREADS + i]) : value + lanes[THREADS + i];
+  return value;
+}
+
+INLINE Sums team_sum(local Sums* room, const Team team, Sums value) {
+  return across_team(room, team, value, false);
+}
+INLINE Sums team_max(local Sums* room, const Team team, Sums value) {
+  return across_team(room, team, value, true);
+}

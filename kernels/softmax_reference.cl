@@ -1,0 +1,33 @@
+// Softmax and its gradient, by definition: one work-item goes through a whole row.
+#include "common.cl"
+#include "long_sum.cl"
+
+kernel void softmax(int rows, int size, float scale, int period, int accumulate, IN(input),
+                    IN(lengths), OUT(output)) {
+  const size_t row = get_global_id(0);
+  if (row >= rows) return;
+  global const float* input = START(input) + row * size;
+  int seen = lengths_buffer ? min(size, ((global const int*)START(lengths))[row]) : size;
+  if (period > 0) seen = min(seen, (int)row % period + 1);
+  float top = input[0];
+  for (int i = 1; i < seen; ++i) top = scale < 0 ? fmin(top, input[i]) : fmax(top, input[i]);
+  LongSum sum = {0};
+  for (int i = 0; i < seen; ++i) add_term(&sum, exp(scale * (input[i] - top)));
+  for (int i = 0; i < size; ++i) {
+    put(START(output) + row * size + i,
+        i < seen ? exp(scale * (input[i] - top)) / value_of(sum) : 0, accumulate);
+  }
+}
+
+kernel void softmax_gradient(int rows, int size, float scale, int accumulate, IN(grad_output),
+                             OUT(grad_input), IN(output)) {
+  const size_t row = get_global_id(0);
+  if (row >= rows) return;
+  LongSum sum = {0};
+  for (size_t i = row * size; i < (row + 1) * size; ++i)
+    add_term(&sum, START(grad_output)[i] * START(output)[i]);
+  for (size_t i = row * size; i < (row + 1) * size; ++i) {
+    put(START(grad_input) + i, scale * START(output)[i] * (START(grad_output)[i] - value_of(sum)),
+        accumulate);
+  }
+}

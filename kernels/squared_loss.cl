@@ -1,0 +1,20 @@
+// Each row's share of a mean squared difference. The rows are cuts of a flat tensor.
+#include "common.cl"
+#include "long_sum.cl"
+#include "rows.cl"
+
+kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, int elements, IN(input), IN(target),
+                                           OUT(losses)) {
+  TEAM_ROOM(room);
+  Team team = team_of_item(rows);
+  const uint first = team.index * rows.length;
+  team.length = min(team.length, elements - first);
+  float sum = 0;
+  FOR_CHUNKS(at, team) {
+    const Chunk error =
+        load(START(input) + first, team, at, 0) - load(START(target) + first, team, at, 0);
+    sum += sum_of(error * error);
+  }
+  sum = team_sum(room, team, sum);
+  if (leads(team)) START(losses)[team.index] = sum / elements;
+}

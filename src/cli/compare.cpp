@@ -1,0 +1,31 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include <kernpick/rank.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/jobs.hpp"
+#include "cli/json.hpp"
+#include "cli/progress.hpp"
+#include "cli/text.hpp"
+
+namespace kernpick::cli {
+
+bool compare_command(const Request& request) {
+  const std::vector<Job> jobs = read_jobs(request.problems, request.batch_divisor);
+  std::vector<Problem> problems;
+  problems.reserve(jobs.size());
+  for (const Job& job : jobs) problems.push_back(job.problem);
+  Options options = request.options;
+  options.on_progress = [](const Progress& progress) {
+    show_progress(fmt::format("{}: {}", progress.candidate, progress.problem));
+  };
+  const std::vector<DeviceRank> ranks = rank_devices(problems, options);
+  clear_progress();
+  std::cout << (request.json ? to_json(jobs, ranks) : comparison_text(jobs, ranks));
+  return std::ranges::all_of(ranks, &std::string::empty, &DeviceRank::error);
+}
+
+}  // namespace kernpick::cli

@@ -1,0 +1,34 @@
+#include "cores/rows.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "cores/reduce.hpp"
+
+namespace kernpick::detail {
+
+Teams Teams::sharing(Index things, Index each) const {
+  const auto wanted = std::bit_ceil(static_cast<std::uint64_t>(ceil_div(things, each)));
+  return {width, threads, std::min(static_cast<Index>(wanted), threads)};
+}
+
+Teams::Rows Teams::packed(Index rows, Index length) const {
+  return {int32(rows), int32(length), std::countr_zero(static_cast<std::uint64_t>(lanes))};
+}
+
+std::vector<Teams> teams_for(const DeviceInfo& device, Index length) {
+  if (device.is_cpu) return {{Teams::chunk, 1, 1}};
+  std::vector<Teams> all;
+  for (const Index width : length % 4 == 0 ? std::vector<Index>{4, 1} : std::vector<Index>{1}) {
+    for (const Index each : {Teams::chunk, 2 * Teams::chunk, 4 * Teams::chunk, Index{4}}) {
+      const Teams teams = Teams{width, small_group(device), 1}.sharing(length, each);
+      const auto is_same = [&](const Teams& other) {
+        return other.width == width && other.lanes == teams.lanes;
+      };
+      if (std::ranges::none_of(all, is_same)) all.push_back(teams);
+    }
+  }
+  return all;
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,51 @@
+// The rows core: a team of work-items to each row. Mirrors rows.cl.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/family.hpp"
+
+namespace kernpick::detail {
+
+struct Teams {
+  struct Rows {
+    std::int32_t rows, length, lane_bits;
+  };
+
+  // One work-item's floats at a time.
+  static constexpr Index chunk = 16;
+
+  template <class... Values>
+  void launch(Plan& plan, const char* file, const char* kernel, Index rows, Index length,
+              const Values&... values) const {
+    plan.launch(Program{file, {{"WIDTH", width}, {"THREADS", threads}}}, kernel,
+                Grid::covering(rows * lanes, threads), packed(rows, length), values...);
+  }
+
+  // The same program, with a lane for each `each` of so many things.
+  [[nodiscard]] Teams sharing(Index things, Index each) const;
+  [[nodiscard]] Rows packed(Index rows, Index length) const;
+
+  Index width, threads, lanes;
+};
+
+// The teams worth a trial on rows of this length, the most promising first.
+std::vector<Teams> teams_for(const DeviceInfo& device, Index length);
+
+// The offer of a family on this core.
+template <class Job, Index (*length_of)(const Job&),
+          void (*add_steps)(Plan&, const Job&, const Teams&)>
+Offer<Job> in_teams(const Job& tuned, const Target& target) {
+  Offer<Job> offer;
+  const std::vector<Teams> all = teams_for(target.device, length_of(tuned));
+  for (const Teams& teams : all) {
+    // Those of one width share a program.
+    offer.choices.push_back({fmt::format("{}x{}", teams.lanes, teams.width),
+                             teams.width == all[0].width,
+                             [teams](Plan& plan, const Job& job) { add_steps(plan, job, teams); }});
+  }
+  return offer;
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <ostream>
+
+#include "cores/reduce.hpp"
+#include "cores/rows.hpp"
+#include "ops/norm/norm.hpp"
+#include "ops/operations.hpp"
+#include "ops/rules.hpp"
+
+namespace kernpick {
+namespace detail {
+namespace {
+
+using Job = PlainJob<Directed<LayerNorm>>;
+
+Norm norm_of(const Job& job) {
+  return {1, job.request.batch, job.op.size, false, job.op.epsilon,
+          0, job.op.direction,  job.request};
+}
+
+Index row_length(const Job& job) { return job.op.size; }
+
+// Each team leaves sums of its own for the weights, so there are only enough to fill the device.
+Index teams_for_weights(const Plan& plan, const Norm& norm, const Teams& teams) {
+  const DeviceInfo& device = plan.device();
+  const Index to_fill = device.compute_units * (device.is_cpu ? 4 : 512) / teams.lanes;
+  return std::max(std::min({to_fill, norm.sets, plan.room_for(2 * norm.inner)}),
+                  ceil_div(norm.sets, longest_sum));
+}
+
+void add_steps(Plan& plan, const Job& job, const Teams& teams) {
+  const Norm norm = norm_of(job);
+  const NormOperands at = norm.operands();
+  const Index size = norm.inner;
+  const bool accumulate = job.request.accumulate;
+  if (norm.direction == Direction::forward) {
+    return teams.launch(plan, "layer_norm.cl", "forward", norm.sets, size, norm.epsilon,
+                        int32(accumulate), at.input, at.weights, at.bias, at.output);
+  }
+  const Index count = at.grad_weights ? teams_for_weights(plan, norm, teams) : norm.sets;
+  const Address parts = at.grad_weights ? plan.allocate(count * 2 * size) : Address{};
+  teams.launch(plan, "layer_norm.cl", "backward", count, size, int32(norm.sets), norm.epsilon,
+               int32(accumulate), at.grad_output, at.input, at.weights, at.grad_input, parts);
+  if (!parts) return;
+  for (const auto& [sums, result] :
+       {std::pair{parts, at.grad_weights}, {parts + size, at.grad_bias}}) {
+    sum_rows(plan, View::dense(sums, count, size, 2 * size).transposed(),
+             Destination::vector(result, size, accumulate));
+  }
+}
+
+void add_reference(Plan& plan, const Job& job) { norm_of(job).add_reference(plan); }
+
+}  // namespace
+
+Description describe(LayerNorm& op) {
+  return {"layer_norm", {{"batch", &op.batch}, {"size", &op.size}, {"epsilon", &op.epsilon}}};
+}
+
+Task task_of(const LayerNorm& op, Direction direction) {
+  require_at_least("batch", op.batch, 1);
+  require_at_least("size", op.size, 1);
+  require_positive("epsilon", op.epsilon);
+  const Directed<LayerNorm> layer{op, direction};
+  return plain_task(layer, op.batch, volume({8, op.batch, op.size}),
+                    [layer](const Request& request, Precision) {
+                      return norm_of({layer, request}).tensors();
+                    },
+                    {{"rows", in_teams<Job, row_length, add_steps>},
+                     {reference_name, always<Job, add_reference>}});
+}
+
+}  // namespace detail
+
+std::size_t LayerNorm::input_bytes() const { return detail::forward_bytes(*this, 0); }
+std::size_t LayerNorm::weights_bytes() const { return detail::forward_bytes(*this, 1); }
+std::size_t LayerNorm::bias_bytes() const { return detail::forward_bytes(*this, 2); }
+std::size_t LayerNorm::output_bytes() const { return detail::forward_bytes(*this, 3); }
+
+std::ostream& operator<<(std::ostream& out, const LayerNorm& op) {
+  return out << detail::text_of(op);
+}
+
+}  // namespace kernpick

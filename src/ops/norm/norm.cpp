@@ -1,0 +1,116 @@
+#include "ops/norm/norm.hpp"
+
+#include <algorithm>
+
+#include "cores/reduce.hpp"
+#include "ops/rules.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+using Use = Tensor::Use;
+
+// Mirrors norm_reference.cl.
+struct Reference {
+  std::int32_t outer, sets, inner, by_set;
+  float epsilon, momentum;
+  std::int32_t training, accumulate;
+};
+
+// Appends two tensors. If they are optional, a call gives both or neither.
+void add_pair(std::vector<Tensor>& tensors, Tensor first, Tensor second, bool optional,
+              const Request& request) {
+  const std::size_t slot = tensors.size();
+  if (optional && request.omitted[slot] && request.omitted[slot + 1])
+    first.use = second.use = Use::ignored;
+  tensors.insert(tensors.end(), {first, second});
+}
+
+}  // namespace
+
+std::vector<Tensor> Norm::tensors() const {
+  require_at_least("batch", request.batch, 1);
+  const Index elements = elements_of("input", {outer, sets, inner});
+  if (is_batch_norm && request.training && values_in_a_set() == 1) {
+    refuse("each channel has one value, and training needs at least two");
+  }
+  const bool forward = direction == Direction::forward;
+  const double gain = normalising_gain(values_in_a_set(), epsilon);
+  const Tensor input{"input", Use::read, elements};
+  const Tensor grad_output{"grad_output", Use::read, elements};
+  const Tensor factors{"weights", Use::read, weights()};
+
+  std::vector<Tensor> all{input, grad_output};
+  if (forward) all = {input, factors, {"bias", Use::read, weights()}};
+  if (direction == Direction::backward) all = {grad_output, input, factors};
+  if (is_batch_norm) {
+    const Use use = !request.training ? Use::read : forward ? Use::updated : Use::ignored;
+    add_pair(all, {"running_mean", use, sets, roundings(16)},
+             {"running_variance", use, sets, roundings(16), {0.25, 1}}, request.training, request);
+  }
+  if (direction != Direction::backprop_weights) {
+    all.push_back({forward ? "output" : "grad_input",
+                   Use::written,
+                   elements,
+                   roundings(forward ? 16 * gain : 16 * gain * gain),
+                   {},
+                   true});
+  }
+  if (!forward) {
+    // Normalised values have an rms of 1, or up to twice that in inference.
+    const Tolerance tolerance = sum_tolerance(elements / weights(), Precision::float32, 2);
+    add_pair(all, {"grad_weights", Use::written, weights(), tolerance},
+             {"grad_bias", Use::written, weights(), tolerance}, direction == Direction::backward,
+             request);
+  }
+  return all;
+}
+
+NormOperands Norm::operands() const {
+  const std::vector<Tensor> all = tensors();
+  const auto find = [&](std::string_view name) {
+    const auto found = std::ranges::find(all, name, &Tensor::name);
+    return found != all.end() && found->is_used() ? Address{static_cast<int>(found - all.begin())}
+                                                  : Address{};
+  };
+  return {find("input"),        find("weights"),          find("bias"),
+          find("running_mean"), find("running_variance"), find("output"),
+          find("grad_output"),  find("grad_input"),       find("grad_weights"),
+          find("grad_bias")};
+}
+
+void Norm::add_reference(Plan& plan) const {
+  const Program program{"norm_reference.cl"};
+  const Reference norm{int32(outer),
+                       int32(sets),
+                       int32(inner),
+                       int32(is_batch_norm),
+                       epsilon,
+                       momentum,
+                       int32(request.training),
+                       int32(request.accumulate)};
+  const Index group = plan.device().is_cpu ? 1 : small_group(plan.device());
+  const Grid each_set = Grid::covering(sets, std::min<Index>(group, 32));
+  const NormOperands at = operands();
+  if (direction == Direction::forward) {
+    return plan.launch(program, "forward", each_set, norm, at.input, at.weights, at.bias,
+                       at.running_mean, at.running_variance, at.output);
+  }
+  if (!is_batch_norm && at.grad_weights) {
+    constexpr Index floats_of_statistics = 4;
+    Address kept;
+    if (plan.room_for(floats_of_statistics) >= sets) {
+      kept = plan.allocate(floats_of_statistics * sets);
+      plan.launch(program, "keep_statistics", each_set, norm, at.input, kept);
+    }
+    plan.launch(program, "inner_gradients", {inner, group}, norm, kept, at.grad_output, at.input,
+                at.grad_weights, at.grad_bias);
+  }
+  if (!is_batch_norm && !at.grad_input) return;
+  plan.launch(program, "backward", each_set, norm, at.grad_output, at.input, at.weights,
+              at.running_mean, at.running_variance, at.grad_input,
+              is_batch_norm ? at.grad_weights : Address{},
+              is_batch_norm ? at.grad_bias : Address{});
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,87 @@
+// Every candidate of every operation against the results that tests/torch/make_cases.py stored.
+#include <nlohmann/json.hpp>
+
+#include <bit>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "api/layer.hpp"
+#include "kernels/examine.hpp"
+#include "ops/operations.hpp"
+
+namespace kernpick::test {
+namespace {
+
+using Json = nlohmann::json;
+
+std::vector<double> numbers_in(const Json& tensors, std::string_view name) {
+  std::istringstream text{tensors.at(std::string{name}).get<std::string>()};
+  std::vector<double> numbers;
+  for (std::string word; text >> word;) numbers.push_back(std::stod(word));
+  return numbers;
+}
+
+Operand operand_of(const Json& stored, const detail::Tensor& tensor) {
+  Operand operand{.tolerance = {stored.at("within"), stored.at("within")}};
+  if (tensor.is_result()) operand.exact = numbers_in(stored.at("exact"), tensor.name);
+  if (tensor.use == detail::Tensor::Use::written) return operand;
+  for (const double number : numbers_in(stored.at("given"), tensor.name)) {
+    operand.values.push_back(tensor.values.integers ? std::bit_cast<float>(static_cast<int>(number))
+                                                    : static_cast<float>(number));
+  }
+  return operand;
+}
+
+class PyTorch : public Examiner {
+ protected:
+  static void expect_agreement(const Json& stored) {
+    const std::string text = stored.at("problem");
+    const detail::Task task = detail::parse_task(text);
+    detail::Call call{
+        .scalars = {stored.value("learning_rate", 0.0F), stored.value("grad_loss", 1.0F),
+                    stored.value("step", 1), stored.value("seed", std::uint64_t{0})},
+        .training = stored.value("training", true)};
+    std::vector<Operand> operands;
+    std::vector<std::size_t> slots;
+    for (std::size_t slot = 0;
+         const auto& tensor :
+         task.tensors({.batch = task.batch, .training = call.training}, Precision::float32)) {
+      if (tensor.is_used()) {
+        operands.push_back(operand_of(stored, tensor));
+        slots.push_back(slot);
+      }
+      ++slot;
+    }
+    for (const std::string& name : usable(candidates(context(), Problem{text}))) {
+      detail::Layer layer{context(), task};
+      layer.fix(name);
+      const auto run = [&](std::span<const Memory> tensors) {
+        for (std::size_t i = 0; i < slots.size(); ++i) call.tensors[slots[i]] = tensors[i];
+        layer.run(call);
+      };
+      for (const bool accumulate : {false, task.batch > 0}) {
+        call.accumulate = accumulate;
+        EXPECT_TRUE(check_call(context(), operands, {!accumulate, accumulate}, run, nullptr))
+            << text << " with " << name << ", training " << call.training;
+      }
+    }
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, PyTorch, testing::Values(Guise::own, Guise::gpu),
+                         testing::PrintToStringParamName());
+
+TEST_P(PyTorch, AgreesOnEveryStoredCase) {
+  const Json file = Json::parse(std::ifstream{"tests/torch/cases.json"});
+  std::set<std::string> operations;
+  for (const Json& stored : file.at("cases")) {
+    std::string direction, operation;
+    std::istringstream{stored.at("problem").get<std::string>()} >> direction >> operation;
+    operations.insert(operation);
+    expect_agreement(stored);
+  }
+  EXPECT_EQ(operations.size(), std::tuple_size_v<detail::Operations>);
+}
+
+}  // namespace
+}  // namespace kernpick::test

@@ -1,0 +1,298 @@
+"""Writes cases.json: small calls of every operation, with PyTorch's results in double precision.
+
+Run it as `python3 tests/torch/make_cases.py` where PyTorch is installed.
+"""
+
+import json
+import math
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+
+INF = math.inf
+cases = []
+torch.manual_seed(1)
+torch.set_default_dtype(torch.float64)
+
+
+def single(number):
+    return torch.tensor(number).float().item()
+
+
+def values(*shape, scale=1, shift=0):
+    """Short in text, and exact in float32."""
+    return (torch.randint(-64, 65, shape) / 64 * scale + shift).float().double()
+
+
+def with_first(tensor, *numbers):
+    tensor.view(-1)[: len(numbers)] = torch.tensor(numbers).float()
+    return tensor
+
+
+def store(problem, given, exact, within=4e-6, **call):
+    def texts(tensors):
+        return {
+            name: " ".join(f"{number:.9g}" for number in tensor.flatten().tolist())
+            for name, tensor in tensors.items()
+        }
+
+    cases.append(
+        {"problem": problem, **call, "within": within, "given": texts(given), "exact": texts(exact)}
+    )
+
+
+def layer(problem, function, given, constants=None, **call):
+    """Stores each direction. A test takes from `given` and `exact` the tensors that a call has."""
+    constants = constants or {}
+    leaves = {name: tensor.clone().requires_grad_() for name, tensor in given.items()}
+    state = {name: tensor.clone() for name, tensor in constants.items()}
+    output = function(**leaves, **state)
+    is_loss = output.dim() == 0
+    result = {"loss" if is_loss else "output": output}
+    store("forward " + problem, given | constants, result | state, **call)
+
+    grad_output = torch.tensor(0.75) if is_loss else values(*output.shape)
+    output.backward(grad_output)
+    given = given | constants | result | {"grad_output": grad_output}
+    exact = {"grad_" + name: leaf.grad for name, leaf in leaves.items()}
+    if "weights" in leaves:
+        problem = "backprop_weights " + problem, "backward " + problem
+    else:
+        problem = ("backward " + problem,)
+    for each in problem:
+        store(each, given, exact, grad_loss=0.75, **call)
+
+
+def products():
+    layer(
+        "conv2d batch=2 in_channels=4 out_channels=6 input=5x6 filter=3x2 padding=1x0 stride=2x1"
+        " dilation=1x2 groups=2 bias=true activation=relu",
+        lambda input, weights, bias: F.conv2d(
+            input, weights, bias, (2, 1), (1, 0), (1, 2), 2
+        ).relu(),
+        {"input": values(2, 4, 5, 6), "weights": values(6, 2, 3, 2), "bias": values(6)},
+    )
+    layer(
+        "conv_transpose2d batch=2 in_channels=2 out_channels=3 input=3x2 filter=3 padding=1"
+        " stride=2 output_padding=1x0 bias=true",
+        lambda input, weights, bias: F.conv_transpose2d(input, weights, bias, 2, 1, (1, 0)),
+        {"input": values(2, 2, 3, 2), "weights": values(2, 3, 3, 3), "bias": values(3)},
+    )
+    layer(
+        "dense batch=3 inputs=9 outputs=5 bias=true activation=elu",
+        lambda input, weights, bias: F.elu(F.linear(input, weights, bias)),
+        {"input": values(3, 9), "weights": values(5, 9), "bias": values(5)},
+    )
+    layer(
+        "matmul batch=2 m=5 n=6 k=7 transpose_b=true heads=2",
+        lambda a, b: a @ b.mT,
+        {"a": values(2, 2, 5, 7), "b": values(2, 2, 6, 7)},
+    )
+
+
+def activations():
+    for name, function in {
+        "relu": F.relu,
+        "tanh": torch.tanh,
+        "sigmoid": torch.sigmoid,
+        "elu": F.elu,
+        "elu:0.5": lambda x: F.elu(x, 0.5),
+        "leaky_relu": F.leaky_relu,
+        "scaled_tanh": lambda x: 1.7159 * torch.tanh(2 / 3 * x),
+        "gelu": F.gelu,
+        "silu": F.silu,
+    }.items():
+        layer(
+            f"activate batch=2 size=13 activation={name}",
+            lambda input, function=function: function(input),
+            {"input": with_first(values(2, 13, scale=4), 0, INF, -INF, 1e30, -1e30, 100, -100)},
+        )
+
+
+def pooling():
+    for name, function in {"max_pool2d": F.max_pool2d, "avg_pool2d": F.avg_pool2d}.items():
+        for fields, shape in {
+            "window=2": (2,),
+            "window=3 padding=1 stride=2": (3, 2, 1),
+            "window=5x6": ((5, 6),),
+        }.items():
+            images = values(2, 2, 5, 6, scale=8).round()
+            images[1, 0] = -INF
+            images[1, 1, 2, 3] = INF
+            layer(
+                f"{name} batch=2 channels=2 input=5x6 {fields}",
+                lambda input, function=function, shape=shape: function(input, *shape),
+                {"input": images},
+            )
+
+
+def normalisation():
+    for shift in (0, 10_000):
+        for batch, size in ((3, (2, 3)), (37, (1, 1))):
+            for training in (True, False):
+                layer(
+                    f"batch_norm batch={batch} channels=2 input={size[0]}x{size[1]}",
+                    lambda input, weights, bias, running_mean, running_variance, mode=training: (
+                        F.batch_norm(input, running_mean, running_variance, weights, bias, mode)
+                    ),
+                    {"input": values(batch, 2, *size, shift=shift)}
+                    | {"weights": values(2), "bias": values(2)},
+                    {
+                        "running_mean": values(2, shift=shift),
+                        "running_variance": values(2, shift=2),
+                    },
+                    training=training,
+                )
+        rows = values(3, 21, shift=shift)
+        layer(
+            "layer_norm batch=3 size=21",
+            lambda input, weights, bias: F.layer_norm(input, [21], weights, bias),
+            {"input": rows, "weights": values(21), "bias": values(21)},
+        )
+    layer(
+        "layer_norm batch=2 size=4",
+        lambda input, weights, bias: F.layer_norm(input, [4], weights, bias),
+        {"input": with_first(values(2, 4), INF), "weights": values(4), "bias": values(4)},
+    )
+
+
+def hard_logits():
+    rows = values(7, 19, scale=4)
+    rows[1] = values(19, scale=4, shift=100_000)
+    rows[2] = values(19, scale=1e30)
+    rows[3, ::2] = -INF
+    rows[4] = -INF
+    rows[5, 3] = INF
+    return rows
+
+
+def softmaxes():
+    layer("softmax batch=7 size=19", lambda input: input.softmax(-1), {"input": hard_logits()})
+    layer(
+        "softmax batch=7 size=19 scale=-0.25",
+        lambda input: (input * -0.25).softmax(-1),
+        {"input": hard_logits()},
+    )
+
+    def masked(input, lengths):
+        columns = torch.arange(5)
+        seen = (columns < lengths[..., None]) & (columns <= torch.arange(4)[:, None])
+        # Attention over the identity gives the weights, and zeros where a row sees nothing.
+        identity = torch.eye(5).expand(2, 5, 5)
+        return F.scaled_dot_product_attention(input, identity, identity, seen, scale=0.5)
+
+    layer(
+        "softmax batch=2 rows=4 size=5 scale=0.5 causal=true lengths=true",
+        masked,
+        {"input": values(2, 4, 5, scale=4)},
+        {"lengths": torch.tensor([[5, 5, 5, 5], [0, 1, 9, 2]])},
+    )
+
+
+def losses():
+    for rows in (hard_logits()[:2], hard_logits()[2:4], hard_logits()[4:6]):
+        layer(
+            "softmax_cross_entropy batch=2 classes=19",
+            lambda logits, labels: F.cross_entropy(logits, labels),
+            {"logits": rows},
+            {"labels": torch.tensor([18, 1])},
+        )
+    for inputs in (values(3, 7), with_first(values(3, 7), INF)):
+        layer(
+            "squared_loss batch=3 size=7", F.mse_loss, {"input": inputs}, {"target": values(3, 7)}
+        )
+
+
+def philox(counter, key):
+    words, keys = [counter, 0, 0, 0], [key % 2**32, key >> 32]
+    for _ in range(10):
+        first, second = divmod(words[0] * 0xD2511F53, 2**32), divmod(words[2] * 0xCD9E8D57, 2**32)
+        words = [second[0] ^ words[1] ^ keys[0], second[1], first[0] ^ words[3] ^ keys[1], first[1]]
+        keys = [(keys[0] + 0x9E3779B9) % 2**32, (keys[1] + 0xBB67AE85) % 2**32]
+    return words
+
+
+def elementwise():
+    layer(
+        "add batch=3 size=7",
+        lambda a, b: a + b,
+        {"a": with_first(values(3, 7), INF), "b": values(3, 7)},
+    )
+
+    # PyTorch's mask is another, so it gives only the scale.
+    assert philox(0, 0) == [0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8]
+    seed = 0x0123456789ABCDEF
+    kept = torch.tensor([philox(i // 4, seed)[i % 4] >= 2**30 for i in range(42)]).view(2, 21)
+    scale = F.dropout(torch.ones(99), 0.25).max()
+    problem = "dropout batch=2 size=21 probability=0.25"
+    layer(problem, lambda input: input * kept * scale, {"input": values(2, 21)}, seed=seed)
+    layer(
+        problem,
+        lambda input: F.dropout(input, 0.25, False),
+        {"input": values(2, 21)},
+        training=False,
+    )
+
+
+def optimizer(name, make, state, **options):
+    """Stores the first step and the third. `state` maps our names to PyTorch's."""
+    fields = " ".join(f"{key}={value}" for key, value in options.items())
+    options = {key: value if value is True else single(value) for key, value in options.items()}
+    if "beta1" in options:
+        options["betas"] = options.pop("beta1"), options.pop("beta2")
+    weights = values(11).requires_grad_()
+    stepper = make([weights], lr=0.125, **options)
+
+    def snapshot():
+        kept = stepper.state[weights]
+        tensors = {ours: kept.get(theirs, torch.zeros(11)) for ours, theirs in state.items()}
+        return {
+            key: tensor.detach().clone() for key, tensor in (tensors | {"weights": weights}).items()
+        }
+
+    for step in (1, 2, 3):
+        weights.grad = with_first(values(11), 0, INF if step == 3 else 1)
+        given = snapshot() | {"grad_weights": weights.grad.clone()}
+        stepper.step()
+        if step != 2:
+            store(
+                f"forward {name} size=11 {fields}",
+                given,
+                snapshot(),
+                learning_rate=0.125,
+                step=step,
+            )
+
+
+def optimizers():
+    optim, velocity = torch.optim, {"velocity": "momentum_buffer"}
+    optimizer("sgd", optim.SGD, velocity, momentum=0.9, weight_decay=0.1)
+    optimizer("sgd", optim.SGD, velocity, momentum=0.9, nesterov=True)
+    optimizer("adagrad", optim.Adagrad, {"sum_of_squares": "sum"}, weight_decay=0.1)
+    squares = {"mean_square": "square_avg"}
+    optimizer("rmsprop", optim.RMSprop, squares)
+    optimizer(
+        "rmsprop", optim.RMSprop, squares | velocity, alpha=0.9, momentum=0.5, weight_decay=0.1
+    )
+    optimizer("adadelta", optim.Adadelta, squares | {"mean_square_change": "acc_delta"})
+    moments = {"mean": "exp_avg", "mean_square": "exp_avg_sq"}
+    optimizer("adam", optim.Adam, moments, beta1=0.9, beta2=0.999, weight_decay=0.1)
+    optimizer("adamw", optim.AdamW, moments, beta1=0.8, beta2=0.99)
+
+
+for group in (
+    products,
+    activations,
+    pooling,
+    normalisation,
+    softmaxes,
+    losses,
+    elementwise,
+    optimizers,
+):
+    group()
+lines = ",\n".join(map(json.dumps, cases))
+Path(__file__).with_name("cases.json").write_text(
+    f'{{"pytorch": "{torch.__version__}", "cases": [\n{lines}\n]}}\n'
+)
