@@ -36,8 +36,9 @@ INLINE Run run_of_item(const Rows rows, const Norm norm, bool from_the_end) {
   run.index = run.team.index / norm.channels;
   run.channel = run.team.index - run.index * norm.channels;
   run.start = run.index * norm.per_run + run.channel * norm.per_channel;
-  run.team.length = min(run.team.length, length_of_run(norm, run.index));
+  run.team = shortened(run.team, length_of_run(norm, run.index));
   run.team.step = norm.step;
+  run.team.has_quads &= norm.step == 1;
   return run;
 }
 

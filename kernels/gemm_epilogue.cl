@@ -19,11 +19,15 @@ INLINE void store_quad(global float* row, int4 offsets, float4 value, bool whole
   if (offsets.s3 >= 0) put(row + offsets.s3, value.s3, accumulate);
 }
 
+INLINE bool stores_whole_quads(const Product product, global const float* c) {
+  return product.c_has_quads && is_aligned(c);
+}
+
 INLINE void store_results(const Product product, const Share share, float4 sums[ITEM_M][QUADS],
-                          global float* c, global const float* bias) {
+                          global float* c, global const float* bias, bool whole) {
   const Epilogue epilogue = product.epilogue;
   c += matrix_at(product.c, share.result);
-  const bool whole = product.c_has_quads && is_aligned(c);
+
   const int first_bias = share.matrix * epilogue.bias_per_matrix;
 
   int4 offsets[QUADS];

@@ -31,7 +31,12 @@ INLINE void multiply(float sums[RESULTS], const Product product, const Share sha
         min(column_of(product, share, j), product.b.rows.size - 1u) * product.b.rows.steps[0];
 
   // Several depths at a time, so that their loads are in flight together.
-  enum { DEPTHS = ITEM_M + ITEM_N <= 5 ? 8 : ITEM_M + ITEM_N <= 12 ? 4 : 2 };
+  enum {
+    DEPTHS = ITEM_M + ITEM_N <= 3    ? 16
+             : ITEM_M + ITEM_N <= 5  ? 8
+             : ITEM_M + ITEM_N <= 12 ? 4
+                                     : 2
+  };
   for (uint first = share.begin + lane; first < share.end; first += DEPTHS * lanes) {
     float left[DEPTHS][ITEM_M], right[DEPTHS][ITEM_N];
 #pragma unroll

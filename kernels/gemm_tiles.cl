@@ -117,6 +117,7 @@ kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT(c)
     }
   }
 
-  store_results(product, share, sums, START(c), OPTIONAL(bias));
+  store_results(product, share, sums, START(c), OPTIONAL(bias),
+                stores_whole_quads(product, START(c)));
   if (with_row_sum) store_row_sum(product, share, row_sum, START(row_sums));
 }

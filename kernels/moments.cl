@@ -9,15 +9,20 @@ typedef struct {
   float covariance;  // sum of g * (x - mean)
 } Moments;
 
+INLINE Chunk weighted(global const float* gradients, global const float* weights, const Team team,
+                      uint at) {
+  const Chunk g = load(gradients, team, at, 0);
+  return weights ? g * load(weights, team, at, 0) : g;
+}
+
 // g is gradients * weights. Either may be null. The whole group must call it.
 INLINE Moments moments_of(local float4* room, const Team team, global const float* inputs,
                           global const float* gradients, global const float* weights) {
   const float share = 1.0f / max(team.length, 1u);
   LongSum sum = {0};
   FOR_CHUNKS(at, team) {
-    Chunk g = gradients ? load(gradients, team, at, 0) : 0;
-    if (weights) g *= load(weights, team, at, 0);
-    add_term(&sum, (float4)(sum_of(load(inputs, team, at, 0)), sum_of(g), 0, 0));
+    add_term(&sum, (float4)(sum_of(load(inputs, team, at, 0)),
+                            gradients ? sum_of(weighted(gradients, weights, team, at)) : 0, 0, 0));
   }
   const float4 first = team_sum(room, team, value_of(sum));
   const float estimate = first.s0 * share;
@@ -25,9 +30,8 @@ INLINE Moments moments_of(local float4* room, const Team team, global const floa
   sum = (LongSum){0};
   FOR_CHUNKS(at, team) {
     const Chunk d = load(inputs, team, at, estimate) - estimate;
-    Chunk g = gradients ? load(gradients, team, at, 0) : 0;
-    if (weights) g *= load(weights, team, at, 0);
-    add_term(&sum, (float4)(sum_of(d), sum_of(d * d), gradients ? sum_of(g * d) : 0, 0));
+    add_term(&sum, (float4)(sum_of(d), sum_of(d * d),
+                            gradients ? sum_of(weighted(gradients, weights, team, at) * d) : 0, 0));
   }
   const float4 second = team_sum(room, team, value_of(sum));
   const float correction = second.s0 * share;

@@ -16,8 +16,10 @@ INLINE Chunk weights_of(const Normaliser by, global const float* logits, const T
 INLINE Normaliser normaliser_of(local float* room, const Team team, global const float* logits,
                                 float scale) {
   Normaliser by = {scale < 0 ? -1 : 1, fabs(scale), -INFINITY};
-  FOR_CHUNKS(at, team)
-  by.largest = fmax(by.largest, largest_of(by.sign * load(logits, team, at, by.sign * -INFINITY)));
+  FOR_CHUNKS(at, team) {
+    by.largest = fmax(by.largest,
+                      largest_of(within(team, at, by.sign * load(logits, team, at, 0), -INFINITY)));
+  }
   by.largest = team_max(room, team, by.largest);
   LongSum sum = {0};
   FOR_CHUNKS(at, team) add_term(&sum, sum_of(weights_of(by, logits, team, at)));

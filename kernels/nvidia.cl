@@ -22,6 +22,11 @@ INLINE void await_copies(void) {
   __asm__ volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
 }
 
+INLINE void await_all_copies(void) { __asm__ volatile("cp.async.wait_all;" ::: "memory"); }
+
+// A barrier for one warp.
+INLINE void await_warp(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
+
 // Each lane of a warp names a row of four floats. Lane l gets column l % 4 of the rows that lanes
 // l / 4, 8 + l / 4, 16 + l / 4 and 24 + l / 4 named.
 INLINE float4 load_across_warp(uint row) {

@@ -14,26 +14,40 @@ typedef struct {
 
 typedef struct {
   uint index, lane, lanes;
-  uint length;  // of the row; 0 for a team that has none, but must still keep the barriers
-  uint step;    // between the row's elements
+  uint length;     // of the row; 0 for a team that has none, but must still keep the barriers
+  uint step;       // between the row's elements
+  bool has_quads;  // whether the row is adjacent elements, and ends with a whole quad
 } Team;
 
 INLINE Team team_of_item(const Rows rows) {
   const uint bits = THREADS == 1 ? 0 : rows.lane_bits;
   const size_t index = get_global_id(0) >> bits;
   const bool exists = index < rows.rows;
-  return (Team){exists ? index : 0, get_local_id(0) & ((1 << bits) - 1), 1 << bits,
-                exists ? rows.length : 0, 1};
+  return (Team){exists ? index : 0,
+                get_local_id(0) & ((1 << bits) - 1),
+                1 << bits,
+                exists ? rows.length : 0,
+                1,
+                rows.length % 4 == 0};
 }
 
 INLINE bool leads(const Team team) { return team.length > 0 && team.lane == 0; }
 
+// The team, for only the start of its row.
+INLINE Team shortened(Team team, uint length) {
+  team.length = min(team.length, length);
+  team.has_quads &= team.length % 4 == 0;
+  return team;
+}
+
 #define FOR_CHUNKS(at, team) \
   for (uint at = (team).lane * WIDTH; at < (team).length; at += 16 * (team).lanes)
 
+// Where element i of a chunk lies in its row; for a number or a vector.
+#define COLUMN_AT(team, at, i) ((at) + (i) / WIDTH * (WIDTH * (team).lanes) + (i) % WIDTH)
+
 INLINE uint16 columns_at(const Team team, uint at) {
-  const uint16 i = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return at + i / WIDTH * (WIDTH * team.lanes) + i % WIDTH;
+  return COLUMN_AT(team, at, ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)));
 }
 
 // The chunk with `fill` for the elements past the row's end.
@@ -41,47 +55,58 @@ INLINE Chunk within(const Team team, uint at, Chunk chunk, float fill) {
   return columns_at(team, at) < team.length ? chunk : fill;
 }
 
-// Whether a piece can move as one vector. A GPU needs it aligned.
-INLINE bool is_whole(const Team team, global const float* row, uint column) {
-  return WIDTH > 1 && team.step == 1 && column + WIDTH <= team.length &&
-         (WIDTH == 16 || (size_t)(row + column) % sizeof(float4) == 0);
+// Whether the pieces can move as vectors. A GPU needs them aligned.
+INLINE bool is_whole(const Team team, global const float* row, uint at) {
+  if (WIDTH == 16) return team.step == 1 && at + 16 <= team.length;
+  return WIDTH == 4 && team.has_quads && (size_t)row % sizeof(float4) == 0;
 }
 
+// Where single floats are the rare case, their loop stays rolled, and takes no registers from the
+// rest.
+#if WIDTH == 4
+#define SINGLY 1
+#else
+#define SINGLY 16
+#endif
+
 INLINE Chunk load(global const float* row, const Team team, uint at, float fill) {
-  if (WIDTH == 16 && is_whole(team, row, at)) return vload16(0, row + at);
-  float values[16];
+  if (is_whole(team, row, at)) {
+    if (WIDTH == 16) return vload16(0, row + at);
+    float4 quads[4];
 #pragma unroll
-  for (int i = 0; i < 16; i += WIDTH) {
-    const uint column = at + i * team.lanes;
-    if (WIDTH == 4 && is_whole(team, row, column)) {
-      vstore4(*(global const float4*)(row + column), 0, values + i);
-      continue;
+    for (int i = 0; i < 4; ++i) {
+      const uint column = at + 4 * i * team.lanes;
+      quads[i] = column < team.length ? *(global const float4*)(row + column) : fill;
     }
-#pragma unroll
-    for (int j = 0; j < WIDTH; ++j)
-      values[i + j] = column + j < team.length ? row[(column + j) * team.step] : fill;
+    return (Chunk)(quads[0], quads[1], quads[2], quads[3]);
+  }
+  float values[16];
+#pragma unroll SINGLY
+  for (int i = 0; i < 16; ++i) {
+    const uint column = COLUMN_AT(team, at, i);
+    values[i] = column < team.length ? row[column * team.step] : fill;
   }
   return vload16(0, values);
 }
 
 INLINE void store(global float* row, const Team team, uint at, Chunk chunk, int accumulate) {
   if (accumulate) chunk += load(row, team, at, 0);
+  const float4 quads[4] = {chunk.lo.lo, chunk.lo.hi, chunk.hi.lo, chunk.hi.hi};
   if (WIDTH == 16 && is_whole(team, row, at)) {
     vstore16(chunk, 0, row + at);
-    return;
-  }
-  float values[16];
-  vstore16(chunk, 0, values);
+  } else if (is_whole(team, row, at)) {
 #pragma unroll
-  for (int i = 0; i < 16; i += WIDTH) {
-    const uint column = at + i * team.lanes;
-    if (WIDTH == 4 && is_whole(team, row, column)) {
-      *(global float4*)(row + column) = vload4(0, values + i);
-      continue;
+    for (int i = 0; i < 4; ++i) {
+      const uint column = at + 4 * i * team.lanes;
+      if (column < team.length) *(global float4*)(row + column) = quads[i];
     }
-#pragma unroll
-    for (int j = 0; j < WIDTH; ++j) {
-      if (column + j < team.length) row[(column + j) * team.step] = values[i + j];
+  } else {
+    float values[16];
+    vstore16(chunk, 0, values);
+#pragma unroll SINGLY
+    for (int i = 0; i < 16; ++i) {
+      const uint column = COLUMN_AT(team, at, i);
+      if (column < team.length) row[column * team.step] = values[i];
     }
   }
 }

@@ -8,7 +8,7 @@ kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, int elements, IN(inp
   TEAM_ROOM(room);
   Team team = team_of_item(rows);
   const uint first = team.index * rows.length;
-  team.length = min(team.length, elements - first);
+  team = shortened(team, elements - first);
   float sum = 0;
   FOR_CHUNKS(at, team) {
     const Chunk error =

@@ -133,6 +133,8 @@ Chosen choose(ContextState& context, const Task& task, const std::vector<Entrant
 
 Chosen choose_by_name(ContextState& context, const Task& task, const std::string& name) {
   const std::vector<Entrant> entrants = lineup(context, task, {name});
+  if (std::ranges::count(context.scope.disabled_families, name.substr(0, name.find('/'))) > 0)
+    refuse("{} cannot be used: its family is switched off", name);
   if (entrants.empty()) {
     std::vector<std::string> names;
     for (const Entrant& entrant : lineup(context, task)) names.push_back(entrant.candidate.name);

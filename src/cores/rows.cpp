@@ -18,10 +18,13 @@ Teams::Rows Teams::packed(Index rows, Index length) const {
 
 std::vector<Teams> teams_for(const DeviceInfo& device, Index length) {
   if (device.is_cpu) return {{Teams::chunk, 1, 1}};
+  // Small groups wait less at barriers, and leave fewer registers unused.
+  const Index threads =
+      std::min<Index>(length > 128 * Teams::chunk ? 256 : 128, small_group(device));
   std::vector<Teams> all;
   for (const Index width : length % 4 == 0 ? std::vector<Index>{4, 1} : std::vector<Index>{1}) {
-    for (const Index each : {Teams::chunk, 2 * Teams::chunk, 4 * Teams::chunk, Index{4}}) {
-      const Teams teams = Teams{width, small_group(device), 1}.sharing(length, each);
+    for (const Index each : {Teams::chunk, 2 * Teams::chunk, 4 * Teams::chunk, 8 * Teams::chunk}) {
+      const Teams teams = Teams{width, threads, 1}.sharing(length, each);
       const auto is_same = [&](const Teams& other) {
         return other.width == width && other.lanes == teams.lanes;
       };

@@ -33,18 +33,24 @@ struct Teams {
 // The teams worth a trial on rows of this length, the most promising first.
 std::vector<Teams> teams_for(const DeviceInfo& device, Index length);
 
-// The offer of a family on this core.
+// Adds a choice for each of them. Those of one width share a program.
+template <class Job, class Add>
+void offer_teams(Offer<Job>& offer, const DeviceInfo& device, Index length,
+                 const std::string& suffix, Add add_steps) {
+  const std::vector<Teams> all = teams_for(device, length);
+  for (const Teams& teams : all) {
+    offer.choices.push_back({fmt::format("{}x{}{}", teams.lanes, teams.width, suffix),
+                             teams.width == all[0].width,
+                             [=](Plan& plan, const Job& job) { add_steps(plan, job, teams); }});
+  }
+}
+
+// The offer of a family on this core that has no other parameter.
 template <class Job, Index (*length_of)(const Job&),
           void (*add_steps)(Plan&, const Job&, const Teams&)>
 Offer<Job> in_teams(const Job& tuned, const Target& target) {
   Offer<Job> offer;
-  const std::vector<Teams> all = teams_for(target.device, length_of(tuned));
-  for (const Teams& teams : all) {
-    // Those of one width share a program.
-    offer.choices.push_back({fmt::format("{}x{}", teams.lanes, teams.width),
-                             teams.width == all[0].width,
-                             [teams](Plan& plan, const Job& job) { add_steps(plan, job, teams); }});
-  }
+  offer_teams(offer, target.device, length_of(tuned), "", add_steps);
   return offer;
 }
 

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdio>
+#include <regex>
 #include <string>
 
 #include "idx_folder.hpp"
@@ -66,8 +67,11 @@ TEST(TrainResnet, HasShortcutsAndBatchNormalisation) {
 TEST(Attention, ItsGradientIsRightAtEachLengthWithOneSearch) {
   const Result result = run("attention");
   EXPECT_TRUE(result.succeeded);
-  EXPECT_THAT(result.output, ContainsRegex("length 128: [^\n]*, ([0-9]+) candidates[^\n]* = "
-                                           "1\nlength 77: [^\n]*, \\1 candidates[^\n]* = 1\n"));
+  EXPECT_TRUE(std::regex_search(
+      result.output,
+      std::regex{
+          "length 128: .*, ([0-9]+) candidates.* = 1\nlength 77: .*, \\1 candidates.* = 1\n"}))
+      << result.output;
 }
 
 TEST(TrainMnist, FailsWithAMessageOnBadInput) {

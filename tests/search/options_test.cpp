@@ -92,8 +92,11 @@ TEST(SearchOptions, AFamilyThatIsSwitchedOffIsNeverUsed) {
   const Context context{quick({.disabled_families = std::vector{family_of(name)}})};
   const Report report = solved(context);
   EXPECT_NE(family_of(report.selected), family_of(name));
-  EXPECT_EQ(row_of(report, name).outcome, Outcome::declined);
   EXPECT_THAT([&] { Fixed<Layer>(context, dense, name); }, IsRefused("switched off"));
+  for (const CandidateReport& row : report.candidates) {
+    if (family_of(row.name) != family_of(name)) continue;
+    EXPECT_EQ(row.outcome, Outcome::declined);
+  }
 }
 
 TEST(SearchOptions, TheEnvironmentSwitchesFamiliesOffUnlessTheOptionIsSet) {

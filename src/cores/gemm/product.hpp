@@ -26,6 +26,7 @@ struct Product {
   [[nodiscard]] Index n() const { return c.columns.size(); }
   [[nodiscard]] Index k() const { return a.columns.size(); }
   [[nodiscard]] Destination destination() const { return {c, epilogue, count}; }
+  [[nodiscard]] const Product& as_tuned() const { return tuned != nullptr ? *tuned : *this; }
   // Without a_row_sums.
   [[nodiscard]] Product transposed() const {
     return {count, b.transposed(), a.transposed(), c.transposed(), epilogue.transposed(),

@@ -16,9 +16,9 @@ struct PackedProduct {
   Divisor shares_per_group, tiles_m, tiles_n, count;
 };
 
-// Along whichever way it runs in memory.
-bool has_quads(const View& view) {
-  return (view.is_row_major() ? view : view.transposed()).has_quads();
+// Along the way that the program reads it, which at a size of 1 may not be the way that it runs.
+bool has_quads(const View& view, const View& as_tuned) {
+  return (as_tuned.is_row_major() ? view : view.transposed()).has_quads();
 }
 
 Destination row_sums_of(const Product& product) {
@@ -56,6 +56,7 @@ void launch_product(Plan& plan, const Product& product, const Cover& cover) {
     }
     const Index tiles_m = ceil_div(m, cover.tile_m);
     const Index tiles_n = ceil_div(n, cover.tile_n);
+    const Product& tuned = product.as_tuned();
     const Index shares = tiles_m * tiles_n * product.count * parts;
     const PackedProduct packed{product.a.packed(),
                                product.b.transposed().packed(),
@@ -64,8 +65,8 @@ void launch_product(Plan& plan, const Product& product, const Cover& cover) {
                                int32(cover.tile_m),
                                int32(cover.tile_n),
                                int32(terms),
-                               int32(has_quads(product.a)),
-                               int32(has_quads(product.b.transposed())),
+                               int32(has_quads(product.a, tuned.a)),
+                               int32(has_quads(product.b.transposed(), tuned.b.transposed())),
                                int32(to.view.has_quads()),
                                int32(shares),
                                Divisor{cover.shares_per_group},

@@ -135,7 +135,7 @@ Methods gemv_methods(const Product& given, const Target& target) {
         if (flipped != (given.n() > given.m())) return;
         const bool along_depth = runs_along(product.a.columns) && product.k() >= 16;
         for (const Index rows :
-             along_depth ? std::array<Index, 2>{4, 2} : std::array<Index, 2>{2, 4}) {
+             along_depth ? std::array<Index, 3>{2, 1, 4} : std::array<Index, 3>{4, 2, 1}) {
           add_gpu_methods(methods, {rows, product.n(), along_depth ? 32 : 4, along_depth}, product,
                           target.device, flipped, methods.list.empty());
         }
@@ -172,9 +172,9 @@ Methods deep_methods(const Product& given, const Target& target) {
       given, target.device, [&](Methods& methods, const Product& product, bool flipped) {
         if (flipped) return;
         const bool along_depth = runs_along(product.a.columns) && runs_along(product.b.rows);
-        for (const Index most : {7, 5}) {
+        for (const Index most : {5, 7}) {
           add_gpu_methods(methods,
-                          {piece(product.m(), most), piece(product.n(), most), along_depth ? 32 : 2,
+                          {piece(product.m(), most), piece(product.n(), most), along_depth ? 32 : 8,
                            along_depth},
                           product, target.device, flipped, methods.list.empty());
         }

@@ -7,6 +7,8 @@
 namespace kernpick::detail {
 namespace {
 
+constexpr double launch_cycles = 8000;
+
 struct Estimate {
   Index parts;
   double cycles;
@@ -16,7 +18,7 @@ struct Estimate {
 double cycles(const Product& product, const DeviceInfo& device, double peak, const Tiling& tiling,
               Index parts) {
   constexpr double bytes_per_cycle = 14;  // for each compute unit
-  constexpr double launch_cycles = 4000;
+
   constexpr double cycles_per_load = 1.0 / 8;
   constexpr double prologue_terms = 48;
   const auto real = [](Index value) { return static_cast<double>(value); };
@@ -58,9 +60,8 @@ std::vector<Define> load_defines(const View& a, const View& b) {
     const bool along_depth = lines_by_depth.is_row_major();
     return (along_depth ? lines_by_depth : lines_by_depth.transposed()).has_quads() ? 4 : 1;
   };
-  // Two operands that run along the depth are a weight gradient's: one program serves all those
-  // that are not wholly made of quads.
-  const bool narrow = a.is_row_major() && b.is_row_major() && width(a) != width(b);
+  // Fewer programs serve if quads along a's depth go only with quads in b.
+  const bool narrow = a.is_row_major() && (width(b) == 1 || (b.is_row_major() && width(a) == 1));
   return {{"A_ALONG_DEPTH", a.is_row_major()},
           {"A_WIDTH", narrow ? 1 : width(a)},
           {"B_ALONG_DEPTH", b.is_row_major()},
@@ -69,7 +70,7 @@ std::vector<Define> load_defines(const View& a, const View& b) {
 
 void multiply(Plan& plan, const Product& product, const TiledLoop& loop, const Tiling& tiling,
               double split_factor) {
-  const Product& tuned = product.tuned != nullptr ? *product.tuned : product;
+  const Product& tuned = product.as_tuned();
   std::vector<Define> defines = load_defines(tuned.a, tuned.b.transposed());
   defines.insert(defines.end(), {{"TILE_M", tiling.tile_m},
                                  {"TILE_N", tiling.tile_n},
@@ -118,9 +119,16 @@ Methods tiled_methods(const Product& product, const DeviceInfo& device, const Ti
                             },
                             true, split_factor == 1});
   };
+  // A product whose arithmetic is dwarfed by its launch cannot repay a second build.
+  const auto per_unit =
+      volume({product.destination().elements(), product.k()}) / device.compute_units;
+  const bool is_small =
+      static_cast<double>(per_unit) / loop.multiply_adds_per_cycle < launch_cycles / 4;
+  const std::size_t wanted =
+      is_small ? std::min<std::size_t>(loop.standard_count, 1) : loop.standard_count;
   std::size_t listed = 0;
   for (const auto& [estimate, tiling] : ranked) {
-    add(tiling, "", 1, tiling.standard && listed++ < loop.standard_count);
+    add(tiling, "", 1, tiling.standard && listed++ < wanted);
   }
   // Another split needs no other program, so the best guess's are standard.
   listed = 0;

@@ -142,7 +142,8 @@ Strip best_guess(const Pass& pass, const DeviceInfo& device) {
   // A small filter's gradient gains more from the registers that a short strip leaves.
   if (weights && geometry.taps() <= 9) return {4, results};
   // A long strip spreads the loads of a large filter over more pixels.
-  if (!weights && results <= 4 && geometry.y.filter * (backward ? geometry.y.stride : 1) > 5) {
+  if (!weights && !has_tiny_groups(geometry) && results <= 4 &&
+      geometry.y.filter * (backward ? geometry.y.stride : 1) > 5) {
     return {16, results};
   }
   const bool sevens_fit_better = round_up(size.height, 7) < round_up(size.height, 8);

@@ -18,17 +18,14 @@ Norm norm_of(const Job& job) {
           0, job.op.direction,  job.request};
 }
 
-Index row_length(const Job& job) { return job.op.size; }
-
 // Each team leaves sums of its own for the weights, so there are only enough to fill the device.
-Index teams_for_weights(const Plan& plan, const Norm& norm, const Teams& teams) {
-  const DeviceInfo& device = plan.device();
-  const Index to_fill = device.compute_units * (device.is_cpu ? 4 : 512) / teams.lanes;
+Index teams_for_weights(const Plan& plan, const Norm& norm, Index lanes, Index items_per_unit) {
+  const Index to_fill = plan.device().compute_units * items_per_unit / lanes;
   return std::max(std::min({to_fill, norm.sets, plan.room_for(2 * norm.inner)}),
                   ceil_div(norm.sets, longest_sum));
 }
 
-void add_steps(Plan& plan, const Job& job, const Teams& teams) {
+void add_steps(Plan& plan, const Job& job, const Teams& teams, Index items_per_unit) {
   const Norm norm = norm_of(job);
   const NormOperands at = norm.operands();
   const Index size = norm.inner;
@@ -37,7 +34,8 @@ void add_steps(Plan& plan, const Job& job, const Teams& teams) {
     return teams.launch(plan, "layer_norm.cl", "forward", norm.sets, size, norm.epsilon,
                         int32(accumulate), at.input, at.weights, at.bias, at.output);
   }
-  const Index count = at.grad_weights ? teams_for_weights(plan, norm, teams) : norm.sets;
+  const Index count =
+      at.grad_weights ? teams_for_weights(plan, norm, teams.lanes, items_per_unit) : norm.sets;
   const Address parts = at.grad_weights ? plan.allocate(count * 2 * size) : Address{};
   teams.launch(plan, "layer_norm.cl", "backward", count, size, int32(norm.sets), norm.epsilon,
                int32(accumulate), at.grad_output, at.input, at.weights, at.grad_input, parts);
@@ -47,6 +45,20 @@ void add_steps(Plan& plan, const Job& job, const Teams& teams) {
     sum_rows(plan, View::dense(sums, count, size, 2 * size).transposed(),
              Destination::vector(result, size, accumulate));
   }
+}
+
+// How many work-items fill a compute unit depends on the driver's use of registers, so that is
+// raced too.
+Offer<Job> offer_rows(const Job& tuned, const Target& target) {
+  const bool races_fill = tuned.op.direction != Direction::forward && !target.device.is_cpu;
+  Offer<Job> offer;
+  for (const Index items : races_fill ? std::vector<Index>{512, 384, 768} : std::vector<Index>{4}) {
+    offer_teams(offer, target.device, tuned.op.size, races_fill ? fmt::format("-{}", items) : "",
+                [items](Plan& plan, const Job& job, const Teams& teams) {
+                  add_steps(plan, job, teams, items);
+                });
+  }
+  return offer;
 }
 
 void add_reference(Plan& plan, const Job& job) { norm_of(job).add_reference(plan); }
@@ -66,8 +78,7 @@ Task task_of(const LayerNorm& op, Direction direction) {
                     [layer](const Request& request, Precision) {
                       return norm_of({layer, request}).tensors();
                     },
-                    {{"rows", in_teams<Job, row_length, add_steps>},
-                     {reference_name, always<Job, add_reference>}});
+                    {{"rows", offer_rows}, {reference_name, always<Job, add_reference>}});
 }
 
 }  // namespace detail
