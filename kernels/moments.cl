@@ -9,33 +9,30 @@ typedef struct {
   float covariance;  // sum of g * (x - mean)
 } Moments;
 
-INLINE Chunk weighted(global const float* gradients, global const float* weights, const Team team,
-                      uint at) {
-  const Chunk g = load(gradients, team, at, 0);
-  return weights ? g * load(weights, team, at, 0) : g;
+// A chunk's share of the sums that give the moments, from its deviations d.
+INLINE float4 sums_of(Chunk d, Chunk g) {
+  return (float4)(sum_of(d), sum_of(d * d), sum_of(g), sum_of(g * d));
+}
+
+INLINE Moments moments_from(float estimate, float4 sums, uint length) {
+  const float correction = sums.s0 / length;
+  const float squares = sums.s1 - correction * sums.s0;
+  return (Moments){estimate, correction, squares < 0 ? 0 : squares, sums.s2,
+                   sums.s3 - correction * sums.s2};
 }
 
 // g is gradients * weights. Either may be null. The whole group must call it.
 INLINE Moments moments_of(local float4* room, const Team team, global const float* inputs,
                           global const float* gradients, global const float* weights) {
-  const float share = 1.0f / max(team.length, 1u);
   LongSum sum = {0};
-  FOR_CHUNKS(at, team) {
-    add_term(&sum, (float4)(sum_of(load(inputs, team, at, 0)),
-                            gradients ? sum_of(weighted(gradients, weights, team, at)) : 0, 0, 0));
-  }
-  const float4 first = team_sum(room, team, value_of(sum));
-  const float estimate = first.s0 * share;
+  FOR_CHUNKS(at, team) add_term(&sum, sum_of(load(inputs, team, at, 0)));
+  const float estimate = team_sum(room, team, value_of(sum)).s0 / team.length;
 
   sum = (LongSum){0};
   FOR_CHUNKS(at, team) {
-    const Chunk d = load(inputs, team, at, estimate) - estimate;
-    add_term(&sum, (float4)(sum_of(d), sum_of(d * d),
-                            gradients ? sum_of(weighted(gradients, weights, team, at) * d) : 0, 0));
+    Chunk g = gradients ? load(gradients, team, at, 0) : 0;
+    if (weights) g *= load(weights, team, at, 0);
+    add_term(&sum, sums_of(load(inputs, team, at, estimate) - estimate, g));
   }
-  const float4 second = team_sum(room, team, value_of(sum));
-  const float correction = second.s0 * share;
-  const float squares = second.s1 - correction * second.s0;
-  return (Moments){estimate, correction, squares < 0 ? 0 : squares, first.s1,
-                   second.s2 - correction * first.s1};
+  return moments_from(estimate, team_sum(room, team, value_of(sum)), team.length);
 }

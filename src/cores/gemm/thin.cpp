@@ -59,7 +59,7 @@ void add_gpu_methods(Methods& methods, GpuTile tile, const Product& product,
   const Index threads = std::min<Index>(128, small_group(device));
   if (tile.m * tile.n * (threads + 1) * element_bytes > device.local_memory_bytes) return;
   const auto most = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(product.k())));
-  for (const Index lanes : {tile.lanes, tile.lanes * 4, tile.lanes / 4}) {
+  for (const Index lanes : {tile.lanes, tile.lanes / 2, tile.lanes / 4, tile.lanes * 4}) {
     tile.lanes = std::min(lanes, most);
     const Method found = gpu_method(tile, flipped, standard, threads);
     if (std::ranges::count(methods.list, found.name, &Method::name) == 0)
@@ -135,7 +135,7 @@ Methods gemv_methods(const Product& given, const Target& target) {
         if (flipped != (given.n() > given.m())) return;
         const bool along_depth = runs_along(product.a.columns) && product.k() >= 16;
         for (const Index rows :
-             along_depth ? std::array<Index, 3>{2, 1, 4} : std::array<Index, 3>{4, 2, 1}) {
+             along_depth ? std::array<Index, 3>{2, 1, 4} : std::array<Index, 3>{4, 1, 2}) {
           add_gpu_methods(methods, {rows, product.n(), along_depth ? 32 : 4, along_depth}, product,
                           target.device, flipped, methods.list.empty());
         }

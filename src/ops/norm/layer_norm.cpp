@@ -37,8 +37,10 @@ void add_steps(Plan& plan, const Job& job, const Teams& teams, Index items_per_u
   const Index count =
       at.grad_weights ? teams_for_weights(plan, norm, teams.lanes, items_per_unit) : norm.sets;
   const Address parts = at.grad_weights ? plan.allocate(count * 2 * size) : Address{};
-  teams.launch(plan, "layer_norm.cl", "backward", count, size, int32(norm.sets), norm.epsilon,
-               int32(accumulate), at.grad_output, at.input, at.weights, at.grad_input, parts);
+  teams.launch(plan, "layer_norm.cl",
+               size <= teams.lanes * Teams::chunk ? "backward_of_short_rows" : "backward", count,
+               size, int32(norm.sets), norm.epsilon, int32(accumulate), at.grad_output, at.input,
+               at.weights, at.grad_input, parts);
   if (!parts) return;
   for (const auto& [sums, result] :
        {std::pair{parts, at.grad_weights}, {parts + size, at.grad_bias}}) {
@@ -52,7 +54,7 @@ void add_steps(Plan& plan, const Job& job, const Teams& teams, Index items_per_u
 Offer<Job> offer_rows(const Job& tuned, const Target& target) {
   const bool races_fill = tuned.op.direction != Direction::forward && !target.device.is_cpu;
   Offer<Job> offer;
-  for (const Index items : races_fill ? std::vector<Index>{512, 384, 768} : std::vector<Index>{4}) {
+  for (const Index items : races_fill ? std::vector<Index>{384, 256, 512} : std::vector<Index>{4}) {
     offer_teams(offer, target.device, tuned.op.size, races_fill ? fmt::format("-{}", items) : "",
                 [items](Plan& plan, const Job& job, const Teams& teams) {
                   add_steps(plan, job, teams, items);
