@@ -136,7 +136,6 @@ Methods tiled_methods(const Product& product, const DeviceInfo& device, const Ti
     const bool is_best = tiling.standard && listed++ == 0 && loop.standard_count > 1;
     add(tiling, "-more-parts", 2, is_best);
     add(tiling, "-fewer-parts", 0.5, is_best && estimate.parts > 1);
-    if (is_best && is_small && estimate.parts > 3) add(tiling, "-unsplit", 0, true);
   }
   return methods;
 }
