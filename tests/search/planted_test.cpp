@@ -21,7 +21,7 @@ class Planted : public testing::Test {
     layer.add("planted", std::make_unique<Custom<Layer>>(planted));
     layer.add("honest", right_candidate<Layer>(context, conv, [now] { *now += 1ms; }));
     EXPECT_TRUE(solves(context, layer, example_of<Layer>(conv)));
-    const CandidateReport row = row_of(layer.report(), "planted");
+    CandidateReport row = row_of(layer.report(), "planted");
     EXPECT_EQ(layer.report().selected, row.outcome == Outcome::timed ? "planted" : "honest");
     return row;
   }

@@ -59,9 +59,9 @@ Methods best_methods(const Product& product, const Target& target);
 Methods clblast_methods(const Product& product, const Target& target);
 // Straight from memory, where a tile would be mostly padding: for many tiny matrices, for a matrix
 // and a few vectors, and for a small result of a very long sum.
-Methods tiny_methods(const Product& product, const Target& target);
-Methods gemv_methods(const Product& product, const Target& target);
-Methods deep_methods(const Product& product, const Target& target);
+Methods tiny_methods(const Product& given, const Target& target);
+Methods gemv_methods(const Product& given, const Target& target);
+Methods deep_methods(const Product& given, const Target& target);
 
 // The families of an operation that is a matrix product, best guess first.
 inline constexpr auto method_sources = std::to_array<std::pair<std::string_view, MethodSource>>({

@@ -31,6 +31,7 @@ std::vector<Family<Pass>> families() {
     method.multiply(plan, product_of(pass));
   };
   std::vector<Family<Pass>> all;
+  all.reserve(method_sources.size());
   for (const auto& entry : method_sources) {
     all.push_back({entry.first, [=](const Pass& tuned, const Target& target) {
                      return offer_methods<Pass>(entry.second(product_of(tuned), target), multiply);

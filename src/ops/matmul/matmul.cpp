@@ -57,7 +57,7 @@ void add_steps(Plan& plan, const Job& job, const std::vector<Method>& methods) {
 }
 
 std::vector<Method> standard_first(Methods methods) {
-  std::ranges::stable_partition(methods.list, &Method::standard);
+  std::ranges::stable_sort(methods.list, std::greater{}, &Method::standard);
   return methods.list;
 }
 
@@ -158,6 +158,7 @@ Task task_of(const MatMul& op, Direction direction) {
     require_at_least(name, size, 1);
   }
   std::vector<Family<Job>> families;
+  families.reserve(method_sources.size() + 1);
   for (const auto& entry : method_sources) {
     families.push_back({entry.first, [=](const Job& job, const Target& target) {
                           return offer(job, target, entry.second);
