@@ -6,6 +6,7 @@ option(KERNPICK_BUILD_PROGRAM "Build the kernpick program" ${PROJECT_IS_TOP_LEVE
 option(KERNPICK_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KERNPICK_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(KERNPICK_BUILD_TESTS "Build the tests" OFF)
+option(KERNPICK_FUZZ "With the tests and Clang: build the fuzzers" OFF)
 option(KERNPICK_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

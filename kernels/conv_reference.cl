@@ -99,7 +99,7 @@ kernel void to_image(const Conv conv, IN(features), IN(gate), IN(weights), IN(bi
 kernel void to_weights(const Conv conv, int x_lanes, IN(image), IN(image_gate), IN(features),
                        IN(feature_gate), OUT(weights)) {
   local float room[256];
-  const int at = get_group_id(0);
+  const int at = get_global_id(0) / get_local_size(0);
   const int s = at % conv.filter_width;
   const int r = at / conv.filter_width % conv.filter_height;
   const int kernel_index = at / conv.filter_width / conv.filter_height;

@@ -32,8 +32,9 @@ kernel void matmul(const MatMul job, IN(a), IN(b), OUT(c)) {
 
   LongSum sum = {0};
   for (int i = 0; i < job.k; ++i) {
-    add_term(&sum, gather(a + i * job.a.column, rows).s0000111122223333 *
-                       gather(b + i * job.b.row, columns).s0123012301230123);
+    const float4 left = gather(a + i * job.a.column, rows),
+                 right = gather(b + i * job.b.row, columns);
+    add_term(&sum, (float16)(left.s0 * right, left.s1 * right, left.s2 * right, left.s3 * right));
   }
   float results[16];
   vstore16(value_of(sum), 0, results);

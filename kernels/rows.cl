@@ -3,6 +3,7 @@
 // 16 elements at a time, in pieces that lie beside its neighbours'.
 //   WIDTH    floats in a piece: 1 or 4 on a GPU; 16 on a CPU, where a team is one work-item
 //   THREADS  work-items in a group
+//   SINGLY   how far to unroll the loops that move a chunk a float at a time
 // The type Sums, a float or a vector, is what a team adds up at once.
 
 typedef float16 Chunk;
@@ -60,14 +61,6 @@ INLINE bool is_whole(const Team team, global const float* row, uint at) {
   if (WIDTH == 16) return team.step == 1 && at + 16 <= team.length;
   return WIDTH == 4 && team.has_quads && (size_t)row % sizeof(float4) == 0;
 }
-
-// Where single floats are the rare case, their loop stays rolled, and takes no registers from the
-// rest.
-#if WIDTH == 4
-#define SINGLY 1
-#else
-#define SINGLY 16
-#endif
 
 INLINE Chunk load(global const float* row, const Team team, uint at, float fill) {
   if (is_whole(team, row, at)) {

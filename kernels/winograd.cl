@@ -25,14 +25,10 @@ typedef struct {
 
 #include "winograd_lanes.cl"
 
-typedef Real Square[SIDE][SIDE];
-
-constant float pixel_matrix[] = {PIXEL_MATRIX};
-constant float tap_matrix[] = {TAP_MATRIX};
-constant float feature_matrix[] = {FEATURE_MATRIX};
+typedef Real Square[SIDE * SIDE];
 
 // Multiplies a line by a matrix of SIDE x side, or by its transpose.
-INLINE void transform_line(Real* line, const int step, constant float* matrix, const int side,
+INLINE void transform_line(Real* line, const int step, const float* matrix, const int side,
                            const bool to_points) {
   Real result[SIDE];
 #pragma unroll
@@ -48,31 +44,31 @@ INLINE void transform_line(Real* line, const int step, constant float* matrix, c
   for (int i = 0; i < (to_points ? SIDE : side); ++i) line[i * step] = result[i];
 }
 
-INLINE void write_points(global float* points, int per_point, Square square, constant float* matrix,
+INLINE void write_points(global float* points, int per_point, Square square, const float* matrix,
                          const int side) {
 #pragma unroll
-  for (int y = 0; y < side; ++y) transform_line(square[y], 1, matrix, side, true);
+  for (int y = 0; y < side; ++y) transform_line(square + y * SIDE, 1, matrix, side, true);
 #pragma unroll
   for (int x = 0; x < SIDE; ++x) {
-    transform_line(&square[0][x], SIDE, matrix, side, true);
+    transform_line(square + x, SIDE, matrix, side, true);
 #pragma unroll
     for (int y = 0; y < SIDE; ++y)
-      *(global Real*)(points + (y * SIDE + x) * per_point) = square[y][x];
+      *(global Real*)(points + (y * SIDE + x) * per_point) = square[y * SIDE + x];
   }
 }
 
 INLINE void read_points(Square square, global const float* points, int per_point,
-                        constant float* matrix, const int side) {
+                        const float* matrix, const int side) {
 #pragma unroll
   for (int x = 0; x < SIDE; ++x) {
 #pragma unroll
     for (int y = 0; y < SIDE; ++y) {
-      square[y][x] = *(global const Real*)(points + (y * SIDE + x) * per_point);
+      square[y * SIDE + x] = *(global const Real*)(points + (y * SIDE + x) * per_point);
     }
-    transform_line(&square[0][x], SIDE, matrix, side, false);
+    transform_line(square + x, SIDE, matrix, side, false);
   }
 #pragma unroll
-  for (int y = 0; y < side; ++y) transform_line(square[y], 1, matrix, side, false);
+  for (int y = 0; y < side; ++y) transform_line(square + y * SIDE, 1, matrix, side, false);
 }
 
 INLINE int start_along(uint* rest, const Divisor tiles, const Divisor dilation) {
@@ -95,39 +91,44 @@ INLINE Tile tile_of_item(const Tiles tiles) {
 }
 
 INLINE void planes_to_points(const Tiles tiles, global const float* planes, global float* points,
-                             constant float* matrix, const int side) {
+                             const float* matrix, const int side) {
   if (get_global_id(0) >= tiles.items) return;
   const Tile tile = tile_of_item(tiles);
   Square square;
 #pragma unroll
   for (int i = 0; i < side; ++i) {
-    load_row(square[i], side, planes, tiles, tile, tile.y + i * tiles.dilation_y.value);
+    load_row(square + i * SIDE, side, planes, tiles, tile, tile.y + i * tiles.dilation_y.value);
   }
   write_points(points + tile.points, tiles.per_point, square, matrix, side);
 }
 
 kernel void pixels_to_points(const Tiles tiles, IN(planes), OUT(points)) {
-  planes_to_points(tiles, START(planes), START(points), pixel_matrix, SIDE);
+  const float matrix[] = {PIXEL_MATRIX};
+  planes_to_points(tiles, START(planes), START(points), matrix, SIDE);
 }
 
 kernel void features_to_points(const Tiles tiles, IN(planes), OUT(points)) {
-  planes_to_points(tiles, START(planes), START(points), feature_matrix, OUT_SIDE);
+  const float matrix[] = {FEATURE_MATRIX};
+  planes_to_points(tiles, START(planes), START(points), matrix, OUT_SIDE);
 }
 
 kernel void points_to_features(const Tiles tiles, const Epilogue epilogue, IN(points), IN(bias),
                                OUT(planes)) {
+  const float matrix[] = {FEATURE_MATRIX};
   const Tile tile = tile_of_item(tiles);
   if (get_global_id(0) >= tiles.items || !tile.exists) return;
   Square square;
-  read_points(square, START(points) + tile.points, tiles.per_point, feature_matrix, OUT_SIDE);
+  read_points(square, START(points) + tile.points, tiles.per_point, matrix, OUT_SIDE);
   const Real added =
       bias_buffer ? gather_lanes(START(bias) + tile.channel, 1, tiles.channels - tile.channel) : 0;
 #pragma unroll
   for (int i = 0; i < OUT_SIDE; ++i) {
 #pragma unroll
-    for (int j = 0; j < OUT_SIDE; ++j) square[i][j] = RECTIFY(epilogue, square[i][j] + added);
+    for (int j = 0; j < OUT_SIDE; ++j)
+      square[i * SIDE + j] = RECTIFY(epilogue, square[i * SIDE + j] + added);
     const int y = tile.y + i * tiles.dilation_y.value;
-    if (y < tiles.height) store_row(START(planes), square[i], tiles, tile, y, epilogue.accumulate);
+    if (y < tiles.height)
+      store_row(START(planes), square + i * SIDE, tiles, tile, y, epilogue.accumulate);
   }
 }
 
@@ -141,6 +142,7 @@ typedef struct {
 #define TAPS (FILTER_SIDE * FILTER_SIDE)
 
 kernel void taps_to_points(const Filters filters, IN(weights), OUT(points)) {
+  const float matrix[] = {TAP_MATRIX};
   uint row = get_global_id(0);
   const int column = next_digit(&row, filters.items_per_row) * LANES;
   if (row >= filters.rows) return;
@@ -150,25 +152,26 @@ kernel void taps_to_points(const Filters filters, IN(weights), OUT(points)) {
   Square square;
 #pragma unroll
   for (int tap = 0; tap < TAPS; ++tap) {
-    square[tap / FILTER_SIDE][tap % FILTER_SIDE] =
+    square[tap / FILTER_SIDE * SIDE + tap % FILTER_SIDE] =
         gather_lanes(taps + (filters.flipped ? TAPS - 1 - tap : tap), filters.per_column,
                      filters.columns - read_column);
   }
-  write_points(START(points) + row * filters.pitch + column, filters.per_point, square, tap_matrix,
+  write_points(START(points) + row * filters.pitch + column, filters.per_point, square, matrix,
                FILTER_SIDE);
 }
 
 kernel void points_to_taps(const Filters filters, IN(points), OUT(weights)) {
+  const float matrix[] = {TAP_MATRIX};
   uint row = get_global_id(0);
   const int column = next_digit(&row, filters.items_per_row) * LANES;
   if (row >= filters.rows || column >= filters.columns) return;
   Square square;
-  read_points(square, START(points) + row * filters.pitch + column, filters.per_point, tap_matrix,
+  read_points(square, START(points) + row * filters.pitch + column, filters.per_point, matrix,
               FILTER_SIDE);
   global float* taps = START(weights) + row * filters.per_row + column * filters.per_column;
 #pragma unroll
   for (int tap = 0; tap < TAPS; ++tap) {
     scatter_lanes(taps + tap, filters.per_column, filters.columns - column,
-                  square[tap / FILTER_SIDE][tap % FILTER_SIDE], filters.accumulate);
+                  square[tap / FILTER_SIDE * SIDE + tap % FILTER_SIDE], filters.accumulate);
   }
 }

@@ -1,6 +1,8 @@
 add_subdirectory(support)
 add_subdirectory(api)
 add_subdirectory(cache)
+add_subdirectory(drivers)
+add_subdirectory(fuzz)
 add_subdirectory(kernels)
 add_subdirectory(search)
 add_subdirectory(cli)

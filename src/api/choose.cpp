@@ -32,12 +32,20 @@ std::optional<Chosen> stored_choice(ContextState& context, const Task& task,
     if (!all_usable(entrants)) continue;
     try {
       context.queue.build(tuned_plan(context, task, entrants[0]));
+      context.queue.reserve_scratch(entrants[0].scratch);
       return Chosen{entrants[0], pick.report};
     } catch (const Error& error) {
+      if (error.code() == ErrorCode::device_lost) throw;
       context.log(fmt::format("warning: the stored pick is raced again: {}\n", error.what()));
     }
   }
   return std::nullopt;
+}
+
+bool missed_one_that_is_back(const Pick& pick, const Quarantine& quarantine) {
+  return std::ranges::any_of(pick.report.candidates, [&](const CandidateReport& row) {
+    return row.reason == Quarantine::reason && !quarantine.bans(row.name);
+  });
 }
 
 struct Field {
@@ -45,13 +53,25 @@ struct Field {
   std::string note{};
 };
 
+// A family whose tiles follow the batch has other names at another. Its best guess then stands in.
+std::string stand_in_for(const std::string& leader, const ContextState& context, const Task& task) {
+  if (!lineup(context, task, {leader}).empty()) return leader;
+  for (const Entrant& entrant : lineup(context, task)) {
+    if (entrant.candidate.family() == leader.substr(0, leader.find('/')))
+      return entrant.candidate.name;
+  }
+  return leader;
+}
+
 // A search that ended early says little about the candidates at another batch.
 Field built_in_field(const ContextState& context, const Task& task,
                      const std::vector<Pick>& picks) {
   for (const Pick& pick : picks) {
     if (context.scope.search != Search::standard) break;
     if (pick.report.basis != Basis::fastest || pick.report.problem == task.text) continue;
-    std::vector<std::string> names = leaders(pick);
+    std::vector<std::string> names;
+    for (const std::string& leader : leaders(pick))
+      names.push_back(stand_in_for(leader, context, task));
     if (!all_usable(lineup(context, task, names))) continue;
     names.emplace_back(reference_name);
     return {lineup(context, task, names), "raced only the leaders of " + pick.report.problem};
@@ -111,21 +131,36 @@ void remember(ContextState& context, const Task& task, const Report& report) {
 
 Chosen choose(ContextState& context, const Task& task, const std::vector<Entrant>& added) {
   std::vector<Pick> picks;
+  std::optional<Quarantine> quarantine;
   if (context.store) {
-    picks = load_picks(*context.store, subject_of(context, task), kernels_fingerprint());
-    std::erase_if(picks, [&](const Pick& pick) { return !covers(pick, context.scope); });
+    const Subject subject = subject_of(context, task);
+    quarantine.emplace(*context.store,
+                       fmt::format("{}\n{}\n{}\n{}", subject.device, subject.driver,
+                                   kernels_fingerprint(), subject.problem_without_batch));
+    picks = load_picks(*context.store, subject, kernels_fingerprint());
+    std::erase_if(picks, [&](const Pick& pick) {
+      return !covers(pick, context.scope) || missed_one_that_is_back(pick, *quarantine);
+    });
   }
   const std::optional<Chosen> stored = stored_choice(context, task, picks);
   if (stored && (added.empty() || context.scope.search == Search::none)) return *stored;
 
   Field field = stored ? Field{{stored->entrant}, "raced only the stored pick"}
                        : built_in_field(context, task, picks);
+  for (Entrant& entrant : field.entrants) {
+    if (quarantine && quarantine->bans(entrant.candidate.name))
+      entrant.candidate.declined = Quarantine::reason;
+  }
   field.entrants.insert(field.entrants.begin(), added.begin(), added.end());
-  Contest contest{context, task, std::move(field.entrants), rules_of(context)};
+  Contest contest{context, task, std::move(field.entrants), rules_of(context),
+                  quarantine ? &*quarantine : nullptr};
   contest.report().note = field.note;
   if (decide(contest, context, added.size()) && context.store && !stored) {
-    if (const auto report = built_in_result(contest, added.size()))
+    if (const std::string doubt = contest.doubt(); !doubt.empty()) {
+      contest.report().note = "the pick is not stored, since " + doubt;
+    } else if (const auto report = built_in_result(contest, added.size())) {
       remember(context, task, *report);
+    }
   }
   contest.close();
   return {contest.winner(), contest.report()};

@@ -7,11 +7,12 @@
 namespace kernpick::detail {
 
 Contest::Contest(ContextState& context, const Task& task, std::vector<Entrant> entrants,
-                 Rules rules)
+                 Rules rules, Quarantine* quarantine)
     : context_(context),
       alone_(context.searching),
       start_(context.clock()),
       task_(task),
+      quarantine_(quarantine),
       entrants_(std::move(entrants)),
       staged_plans_(entrants_.size()),
       reference_(task.candidates(context.target).back()),
@@ -53,10 +54,21 @@ void Contest::announce(const std::string& candidate, std::size_t index) const {
   if (context_.on_progress) context_.on_progress({task_.text, candidate, index, entrants_.size()});
 }
 
+// With no trial to show whether the candidate's scratch can be had, that is part of building it.
 void Contest::build(std::size_t candidate) {
   const Entrant& entrant = entrants_[candidate];
   if (entrant.run) return;
   context_.queue.build(plan_call(task_, entrant.candidate, context_.target, {task_.batch}));
+  if (!trial_) context_.queue.reserve_scratch(entrant.scratch);
+}
+
+void Contest::stage_trial(const Conditions& conditions, Index scratch) {
+  try {
+    trial_->stage(conditions, scratch);
+  } catch (const Error& error) {
+    starved_ = starved_ || error.code() == ErrorCode::out_of_memory;
+    throw;
+  }
 }
 
 void Contest::stage(std::size_t candidate, const Conditions& conditions) {
@@ -65,18 +77,56 @@ void Contest::stage(std::size_t candidate, const Conditions& conditions) {
   if (!entrant.run) {
     plan = plan_call(task_, entrant.candidate, context_.target, trial_->request(conditions));
   }
-  trial_->stage(conditions, plan ? plan->scratch() : 0);
+  stage_trial(conditions, plan ? plan->scratch() : 0);
+}
+
+void Contest::enqueue(std::size_t candidate, const std::optional<Plan>& plan, const Call& call) {
+  if (plan) return context_.queue.run(*plan, call, trial_->scratch());
+  entrants_[candidate].run(call);
 }
 
 void Contest::run(std::size_t candidate, int calls) {
-  for (int call = 0; call < calls; ++call) {
-    if (const std::optional<Plan>& plan = staged_plans_[candidate]) {
-      context_.queue.run(*plan, trial_->call(), trial_->scratch());
-    } else {
-      entrants_[candidate].run(trial_->call());
-    }
-  }
+  for (int call = 0; call < calls; ++call)
+    enqueue(candidate, staged_plans_[candidate], trial_->call());
   context_.queue.finish();
+}
+
+double Contest::run_slice(std::size_t candidate) {
+  // The poorest candidate on a small GPU does this much in well under a watchdog's time. A CPU has
+  // none.
+  constexpr double harmless_flops = 2e8;
+  constexpr Index wanted_slices = 16;
+  const Index length = task_.batch > 1 || task_.rows == 0 ? task_.batch : task_.rows;
+  if (context_.target.device.is_cpu || task_.flops < harmless_flops || length < 2) return 1;
+
+  const Index part = ceil_div(length, wanted_slices);
+  if (sliced_ != candidate) stage(candidate, first_check);
+  sliced_ = candidate;
+  Call call = trial_->call();
+  (task_.batch > 1 ? call.batch : call.sizes[0]) = part;
+  std::optional<Plan> plan;
+  if (const Entrant& entrant = entrants_[candidate]; !entrant.run) {
+    plan = plan_call(task_, entrant.candidate, context_.target, call.request(task_.batch));
+    if (plan->scratch() > trial_->scratch_floats()) stage_trial(first_check, plan->scratch());
+  }
+  enqueue(candidate, plan, call);
+  context_.queue.finish();
+  return static_cast<double>(length) / static_cast<double>(part);
+}
+
+void Contest::watch(std::optional<std::size_t> candidate) {
+  if (quarantine_ == nullptr) return;
+  const bool is_ours = candidate && !entrants_[*candidate].run &&
+                       entrants_[*candidate].candidate.name != reference_name;
+  quarantine_->note(is_ours ? std::optional{entrants_[*candidate].candidate.name} : std::nullopt);
+}
+
+std::string Contest::doubt() const {
+  const bool any_failed =
+      std::ranges::count(report_.candidates, Outcome::failed, &CandidateReport::outcome) > 0;
+  if (starved_) return "memory ran short";
+  if (report_.basis == Basis::fallback && any_failed) return "the other candidates failed";
+  return race_.was_disturbed() ? "the device was busy" : "";
 }
 
 void Contest::run_empty(int calls) {

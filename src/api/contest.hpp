@@ -6,6 +6,7 @@
 
 #include "api/lineup.hpp"
 #include "runtime/trial.hpp"
+#include "tune/quarantine.hpp"
 #include "tune/race.hpp"
 
 namespace kernpick::detail {
@@ -13,12 +14,16 @@ namespace kernpick::detail {
 // A race on a context's device: it joins the search, which knows no OpenCL, to the runtime.
 class Contest final : Runner {
  public:
-  Contest(ContextState& context, const Task& task, std::vector<Entrant> entrants, Rules rules);
+  Contest(ContextState& context, const Task& task, std::vector<Entrant> entrants, Rules rules,
+          Quarantine* quarantine = nullptr);
 
   // Makes the buffers that all but Race::guess need. Throws out_of_memory if they do not fit.
   void open_trial();
 
   [[nodiscard]] bool has_trial() const { return trial_.has_value(); }
+
+  // Why another search might well come out otherwise; empty if there is no such reason.
+  [[nodiscard]] std::string doubt() const;
 
   Race& race() { return race_; }
   Report& report() { return report_; }
@@ -32,7 +37,12 @@ class Contest final : Runner {
   void stage(std::size_t candidate, const Conditions& conditions) override;
   void run(std::size_t candidate, int calls) override;
   void run_empty(int calls) override;
+  double run_slice(std::size_t candidate) override;
+  void watch(std::optional<std::size_t> candidate) override;
   std::optional<std::string> inspect() override;
+
+  void stage_trial(const Conditions& conditions, Index scratch);
+  void enqueue(std::size_t candidate, const std::optional<Plan>& plan, const Call& call);
 
   Rules with_progress(Rules rules);
   void announce(const std::string& candidate, std::size_t index) const;
@@ -41,6 +51,9 @@ class Contest final : Runner {
   std::scoped_lock<std::recursive_mutex> alone_;
   Seconds start_;
   const Task& task_;
+  Quarantine* quarantine_;
+  bool starved_ = false;
+  std::optional<std::size_t> sliced_;  // the candidate that run_slice has staged
   std::vector<Entrant> entrants_;
   std::vector<std::optional<Plan>> staged_plans_;
   Candidate reference_;

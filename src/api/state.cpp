@@ -12,9 +12,10 @@
 
 namespace kernpick::detail {
 
-ContextState::ContextState(Owned<cl_command_queue> handle, const Options& options)
-    : target{.device = describe(device_of(handle.get())),
-             .has_nvidia_mma = has_nvidia_mma(device_of(handle.get())),
+ContextState::ContextState(QueueHandles handles, const Options& options)
+    : target{.device = describe(device_of(handles.queue.get())),
+             .has_nvidia_mma = has_nvidia_mma(device_of(handles.queue.get())),
+             .has_intel_subgroups = has_intel_subgroups(device_of(handles.queue.get())),
              .precision = options.precision},
       scope(search_scope(options, target.device)),
       logs(logging(options)),
@@ -23,10 +24,12 @@ ContextState::ContextState(Owned<cl_command_queue> handle, const Options& option
         return Seconds{std::chrono::steady_clock::now() - start};
       }),
       store(open_store(options)),
-      queue(std::move(handle), binary_store()) {
+      queue(std::move(handles), binary_store()) {
   target.scratch_limit = scope.scratch_bytes / element_bytes;
-  // Other families use the matrix units too, and whoever switches them off means all uses.
+  // Other families use these main loops too, and whoever switches one off means all uses.
   if (std::ranges::count(scope.disabled_families, "mma") > 0) target.has_nvidia_mma = false;
+  if (std::ranges::count(scope.disabled_families, "subgroup") > 0)
+    target.has_intel_subgroups = false;
 }
 
 void ContextState::log(const std::string& text) const {

@@ -17,7 +17,7 @@ namespace kernpick::detail {
 
 // What the copies of a Context, its layers and its buffers share.
 struct ContextState {
-  ContextState(Owned<cl_command_queue> handle, const Options& options);
+  ContextState(QueueHandles handles, const Options& options);
 
   void log(const std::string& text) const;
 

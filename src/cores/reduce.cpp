@@ -24,7 +24,7 @@ Index lanes_for(const DeviceInfo& device, const View& source) {
   const Index group = small_group(device);
   const Index useful = floor_power_of_two(source.columns.size() / 4);
   if (source.is_row_major()) return std::min(useful, group);
-  const Index to_fill = floor_power_of_two(device.compute_units * 1024 / source.rows.size());
+  const Index to_fill = floor_power_of_two(cores_of(device) * 1024 / source.rows.size());
   return std::min({useful, to_fill, std::max<Index>(group / 8, 1)});
 }
 
@@ -75,7 +75,7 @@ void sum_rows(Plan& plan, const View& source, const Destination& destination) {
   const DeviceInfo& device = plan.device();
   const Index rows = source.rows.size();
   const Index lanes = lanes_for(device, source);
-  const Index wanted_items = device.compute_units * (device.is_cpu ? 2 : 1024);
+  const Index wanted_items = cores_of(device) * (device.is_cpu ? 2 : 1024);
   const Index parts = std::min({wanted_items / (rows * lanes),
                                 source.columns.size() / (lanes * (device.is_cpu ? 16384 : 64)),
                                 plan.room_for(rows)});

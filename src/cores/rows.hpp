@@ -19,7 +19,10 @@ struct Teams {
   template <class... Values>
   void launch(Plan& plan, const char* file, const char* kernel, Index rows, Index length,
               const Values&... values) const {
-    plan.launch(Program{file, {{"WIDTH", width}, {"THREADS", threads}}}, kernel,
+    // Beside quads those loops are rare. Rolled, they save registers on NVIDIA, and spill
+    // elsewhere.
+    const Index singly = width == 4 && is_nvidia_gpu(plan.device()) ? 1 : chunk;
+    plan.launch(Program{file, {{"WIDTH", width}, {"THREADS", threads}, {"SINGLY", singly}}}, kernel,
                 Grid::covering(rows * lanes, threads), packed(rows, length), values...);
   }
 

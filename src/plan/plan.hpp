@@ -1,6 +1,7 @@
 // A Plan is what one call enqueues, as data: kernel launches, CLBlast calls and their scratch.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -14,6 +15,7 @@
 #include <kernpick/device.hpp>
 
 #include "plan/basics.hpp"
+#include "plan/traits.hpp"
 
 namespace kernpick::detail {
 
@@ -21,6 +23,7 @@ namespace kernpick::detail {
 struct Target {
   DeviceInfo device;
   bool has_nvidia_mma = false;
+  bool has_intel_subgroups = false;
   Precision precision = Precision::float32;
   Index scratch_limit = 0;  // in floats
 };
@@ -82,6 +85,7 @@ struct Program {
 struct Grid {
   Index groups = 1;
   Index group_size = 1;
+  Index first_group = 0;  // shows in get_global_id, and not in get_group_id
 
   static Grid covering(Index items, Index group_size) {
     return {ceil_div(items, group_size), group_size};
@@ -120,6 +124,20 @@ class Plan {
   void launch(const Program& program, std::string kernel, Grid grid, const Values&... values) {
     require(program);
     steps_.emplace_back(Launch{program, std::move(kernel), grid, {argument(values)...}});
+  }
+  // The same in several launches, each short of a driver's watchdog, for a plain kernel whose
+  // groups each add up so many terms.
+  template <class... Values>
+  void launch_in_pieces(const Program& program, const std::string& kernel, Grid grid, Index terms,
+                        const Values&... values) {
+    constexpr Index terms_per_core = Index{1} << 26;
+    const Index piece = device().is_cpu
+                            ? grid.groups
+                            : cores_of(device()) * std::max<Index>(terms_per_core / terms, 1);
+    for (Index first = 0; first < grid.groups; first += piece) {
+      launch(program, kernel, {std::min(piece, grid.groups - first), grid.group_size, first},
+             values...);
+    }
   }
   void add(const BlasProduct& product) { steps_.emplace_back(product); }
 

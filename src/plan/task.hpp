@@ -96,6 +96,7 @@ struct Task {
   std::string text;
   std::string text_without_batch;
   Index batch = 0;  // 0: calls take neither a batch nor `accumulate`
+  Index rows = 0;   // the first of the sizes that a call may shorten, if it has any
   double flops = 0;
   Request other_form{};  // the sizes and the mode of a search's second check
   // In the order of the call's slots. Throws if the request makes the descriptor invalid.

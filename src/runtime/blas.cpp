@@ -7,11 +7,26 @@
 #include "runtime/opencl.hpp"
 
 namespace kernpick::detail {
+namespace {
 
-void enqueue_blas(cl_command_queue queue, const BlasProduct& product, const Memory& a,
-                  const Memory& b, const Memory& c) {
-  // Before CLBlast 1.6.1, first calls from several threads race.
-  static std::mutex mutex;
+// Before CLBlast 1.6.1, first calls from several threads race.
+std::mutex mutex;
+int users = 0;
+
+}  // namespace
+
+Blas::Blas() {
+  const std::scoped_lock lock{mutex};
+  ++users;
+}
+
+Blas::~Blas() {
+  const std::scoped_lock lock{mutex};
+  if (--users == 0) clblast::ClearCache();
+}
+
+void Blas::enqueue(cl_command_queue queue, const BlasProduct& product, const Memory& a,
+                   const Memory& b, const Memory& c) {
   const std::scoped_lock lock{mutex};
 
   const auto transpose = [](const BlasProduct::Matrix& matrix) {

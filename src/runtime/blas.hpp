@@ -6,8 +6,17 @@
 
 namespace kernpick::detail {
 
-// Enqueues the product through CLBlast, on the memory that its addresses stand for.
-void enqueue_blas(cl_command_queue queue, const BlasProduct& product, const Memory& a,
-                  const Memory& b, const Memory& c);
+// A context's use of CLBlast. CLBlast's programs keep their context alive, and can only be dropped
+// for the whole process, so the last of these to go does that.
+class Blas {
+ public:
+  Blas();
+  Blas(const Blas&) = delete;
+  Blas& operator=(const Blas&) = delete;
+  ~Blas();
+
+  static void enqueue(cl_command_queue queue, const BlasProduct& product, const Memory& a,
+                      const Memory& b, const Memory& c);
+};
 
 }  // namespace kernpick::detail

@@ -2,6 +2,7 @@
 
 #include <CL/cl_ext.h>
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -26,6 +27,10 @@ std::vector<Id> list_ids(Get get, Subject... subject) {
 template <class Value>
 Value info(cl_device_id device, cl_device_info name) {
   return query<Value>(clGetDeviceInfo, device, name);
+}
+
+bool has_extension(cl_device_id device, std::string_view name) {
+  return std::ranges::count(split(info<std::string>(device, CL_DEVICE_EXTENSIONS), " "), name) > 0;
 }
 
 bool is_named(const DeviceInfo& device, std::size_t index, const std::string& wanted,
@@ -76,10 +81,14 @@ DeviceInfo describe(cl_device_id device) {
   };
 }
 
+bool has_intel_subgroups(cl_device_id device) {
+  return has_extension(device, "cl_intel_subgroups") &&
+         has_extension(device, "cl_intel_required_subgroup_size");
+}
+
 bool has_nvidia_mma(cl_device_id device) {
   constexpr cl_uint ampere = 8;
-  return info<std::string>(device, CL_DEVICE_EXTENSIONS).find("cl_nv_device_attribute_query") !=
-             std::string::npos &&
+  return has_extension(device, "cl_nv_device_attribute_query") &&
          info<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= ampere;
 }
 

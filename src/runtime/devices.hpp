@@ -18,6 +18,9 @@ DeviceInfo describe(cl_device_id device);
 // Whether kernels can use NVIDIA's TF32 matrix instructions.
 bool has_nvidia_mma(cl_device_id device);
 
+// Whether it has Intel's shuffles and block reads, at a sub-group size of our choice.
+bool has_intel_subgroups(cl_device_id device);
+
 // The index of the best of the devices that `wanted` names; an empty one names them all.
 std::size_t choose_device(const std::vector<DeviceInfo>& found, std::string_view wanted);
 

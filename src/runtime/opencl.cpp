@@ -13,6 +13,7 @@ struct Status {
 };
 
 constexpr cl_int nvidia_memory_fault = -9999;
+constexpr std::string_view lost_context = "; the context is lost, and can run nothing more";
 
 constexpr auto known_statuses = std::to_array<Status>({
     {CL_MEM_OBJECT_ALLOCATION_FAILURE, "out of device memory", ErrorCode::out_of_memory},
@@ -35,12 +36,14 @@ void check(cl_int status, std::string_view action) {
   if (status == CL_SUCCESS) return;
   const auto* known = std::ranges::find(known_statuses, status, &Status::value);
   const Status found = known != known_statuses.end() ? *known : Status{status, "failed"};
-  fail(found.code, "{}: {} (OpenCL status {})", action, found.name, status);
+  fail(found.code, "{}: {} (OpenCL status {}){}", action, found.name, status,
+       found.code == ErrorCode::device_lost ? lost_context : "");
 }
 
 void check_wait(cl_int status, std::string_view action) {
   if (status == CL_OUT_OF_RESOURCES) {
-    fail(ErrorCode::device_lost, "{}: a kernel faulted (OpenCL status {})", action, status);
+    fail(ErrorCode::device_lost, "{}: a kernel faulted (OpenCL status {}){}", action, status,
+         lost_context);
   }
   check(status, action);
 }

@@ -1,7 +1,5 @@
 #include "runtime/queue.hpp"
 
-#include "runtime/blas.hpp"
-
 namespace kernpick::detail {
 namespace {
 
@@ -13,43 +11,45 @@ Memory resolve(const Address& address, const Call& call, const Memory& scratch) 
 
 }  // namespace
 
-Owned<cl_command_queue> open_queue(cl_device_id device) {
+QueueHandles open_queue(cl_device_id device) {
   auto* platform = query<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
-  // The queue keeps the context alive.
-  const auto context = create("creating a context", clCreateContext, properties.data(), 1, &device,
-                              nullptr, nullptr);
-  return create("creating a queue", clCreateCommandQueue, context.get(), device, 0);
+  auto context = create("creating a context", clCreateContext, properties.data(), 1, &device,
+                        nullptr, nullptr);
+  auto queue = create("creating a queue", clCreateCommandQueue, context.get(), device, 0);
+  return {std::move(context), std::move(queue)};
 }
 
-Owned<cl_command_queue> retain_queue(cl_command_queue queue) {
+QueueHandles retain_queue(cl_command_queue queue) {
   if (queue == nullptr) refuse("Context::adopt: the queue is null");
   const auto properties =
       query<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
   if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     refuse("Context::adopt: the queue is out-of-order, and an in-order one is needed");
   }
+  auto* context = query<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+  check(clRetainContext(context), "retaining the queue's context");
+  Owned<cl_context> kept{context};
   check(clRetainCommandQueue(queue), "retaining the queue");
-  return Owned<cl_command_queue>{queue};
+  return {std::move(kept), Owned<cl_command_queue>{queue}};
 }
 
 cl_device_id device_of(cl_command_queue queue) {
   return query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
 }
 
-Queue::Queue(Owned<cl_command_queue> queue, BinaryStore binaries)
-    : queue_(std::move(queue)),
-      context_(query<cl_context>(clGetCommandQueueInfo, handle(), CL_QUEUE_CONTEXT)),
-      programs_(context_, device_of(handle()), std::move(binaries)) {}
+Queue::Queue(QueueHandles handles, BinaryStore binaries)
+    : handles_(std::move(handles)),
+      programs_(context(), device_of(handle()), std::move(binaries)) {}
 
 Owned<cl_mem> Queue::allocate(std::size_t bytes) const {
-  return create(fmt::format("allocating {} bytes", bytes), clCreateBuffer, context_,
+  return create(fmt::format("allocating {} bytes", bytes), clCreateBuffer, context(),
                 CL_MEM_READ_WRITE, bytes, nullptr);
 }
 
 Owned<cl_mem> Queue::wrap(std::span<std::byte> host) const {
-  return create(fmt::format("wrapping {} bytes", host.size()), clCreateBuffer, context_,
+  return create(fmt::format("wrapping {} bytes", host.size()), clCreateBuffer, context(),
                 CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.size(), host.data());
 }
 
@@ -100,7 +100,9 @@ void Queue::grow_scratch(Index floats) {
   if (floats <= scratch_floats_) return;
   scratch_floats_ = 0;
   scratch_.reset();
-  scratch_ = allocate(floats * element_bytes);
+  Owned<cl_mem> grown = allocate(floats * element_bytes);
+  clear(grown.get(), element_bytes);  // a driver may find only now that it has no room
+  scratch_ = std::move(grown);
   scratch_floats_ = floats;
 }
 
@@ -118,9 +120,10 @@ void Queue::run(const Plan& plan, const Call& call, const Memory& scratch) {
 void Queue::enqueue(const Plan& plan, const Call& call, const Memory& scratch) {
   for (const Step& step : plan.steps()) {
     if (const auto* product = std::get_if<BlasProduct>(&step)) {
-      enqueue_blas(handle(), *product, resolve(product->a.base, call, scratch),
-                   resolve(product->b.base, call, scratch),
-                   resolve(product->c.base, call, scratch));
+      if (!blas_) blas_.emplace();
+      Blas::enqueue(handle(), *product, resolve(product->a.base, call, scratch),
+                    resolve(product->b.base, call, scratch),
+                    resolve(product->c.base, call, scratch));
     } else {
       enqueue(std::get<Launch>(step), call, scratch);
     }
@@ -147,8 +150,9 @@ void Queue::enqueue(const Launch& launch, const Call& call, const Memory& scratc
     }
   }
   const std::size_t local = launch.grid.group_size;
+  const std::size_t first = launch.grid.first_group * local;
   const std::size_t global = launch.grid.groups * local;
-  check(clEnqueueNDRangeKernel(handle(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr),
+  check(clEnqueueNDRangeKernel(handle(), kernel, 1, &first, &global, &local, 0, nullptr, nullptr),
         launch.kernel);
 }
 

@@ -2,32 +2,41 @@
 
 #include <cstddef>
 #include <mutex>
+#include <optional>
 #include <span>
 
 #include <kernpick/context.hpp>
 
 #include "plan/plan.hpp"
+#include "runtime/blas.hpp"
 #include "runtime/call.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/programs.hpp"
 
 namespace kernpick::detail {
 
+// The queue alone should keep its context alive, but Intel's runtime then refuses the context's
+// handle.
+struct QueueHandles {
+  Owned<cl_context> context;
+  Owned<cl_command_queue> queue;
+};
+
 // A new in-order queue, in a context of its own.
-Owned<cl_command_queue> open_queue(cl_device_id device);
+QueueHandles open_queue(cl_device_id device);
 
 // One more reference to the caller's queue. Throws unless it is a valid in-order one.
-Owned<cl_command_queue> retain_queue(cl_command_queue queue);
+QueueHandles retain_queue(cl_command_queue queue);
 
 cl_device_id device_of(cl_command_queue queue);
 
 // Runs plans on an in-order queue, with shared programs and scratch. Any thread may call it.
 class Queue {
  public:
-  Queue(Owned<cl_command_queue> queue, BinaryStore binaries);
+  Queue(QueueHandles handles, BinaryStore binaries);
 
-  [[nodiscard]] cl_command_queue handle() const { return queue_.get(); }
-  [[nodiscard]] cl_context context() const { return context_; }
+  [[nodiscard]] cl_command_queue handle() const { return handles_.queue.get(); }
+  [[nodiscard]] cl_context context() const { return handles_.context.get(); }
 
   [[nodiscard]] Owned<cl_mem> allocate(std::size_t bytes) const;
   [[nodiscard]] Owned<cl_mem> wrap(std::span<std::byte> host) const;
@@ -54,10 +63,10 @@ class Queue {
   void enqueue(const Plan& plan, const Call& call, const Memory& scratch);
   void enqueue(const Launch& launch, const Call& call, const Memory& scratch);
 
-  Owned<cl_command_queue> queue_;
-  cl_context context_;
+  QueueHandles handles_;
   mutable std::mutex mutex_;
   Programs programs_;
+  std::optional<Blas> blas_;
   Owned<cl_mem> scratch_;
   Index scratch_floats_ = 0;
 };

@@ -47,15 +47,15 @@ Owned<cl_event> Transfers::read(const Memory& from, std::span<std::byte> data) {
 
 std::shared_ptr<void> Transfers::map(cl_mem buffer, std::size_t bytes) const {
   constexpr std::string_view action = "mapping a buffer";
-  const std::shared_ptr<_cl_command_queue> queue = retain_queue(computing_);
+  const auto handles = std::make_shared<QueueHandles>(retain_queue(computing_));
   check(clRetainMemObject(buffer), action);
   const std::shared_ptr<_cl_mem> kept = Owned<cl_mem>{buffer};
   cl_int status = CL_SUCCESS;
   void* mapped = clEnqueueMapBuffer(computing_, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                     bytes, 0, nullptr, nullptr, &status);
   check_wait(status, action);
-  return {mapped, [queue, kept](void* at) {
-            clEnqueueUnmapMemObject(queue.get(), kept.get(), at, 0, nullptr, nullptr);
+  return {mapped, [handles, kept](void* at) {
+            clEnqueueUnmapMemObject(handles->queue.get(), kept.get(), at, 0, nullptr, nullptr);
           }};
 }
 

@@ -64,12 +64,17 @@ void Trial::stage(const Conditions& conditions, Index scratch_floats) {
   }
   compute_expected(conditions, tensors);
 
-  if (!scratch_ || scratch_->capacity() < scratch_floats) {
-    scratch_.emplace(queue_, target_, scratch_floats);
+  try {
+    if (!scratch_ || scratch_->capacity() < scratch_floats) {
+      scratch_.emplace(queue_, target_, scratch_floats);
+    }
+    scratch_->fill({"scratch", Tensor::Use::written, scratch_floats}, Conditions::Offsets::aligned,
+                   Contents::poison, 0);
+    queue_.finish();
+  } catch (const Error&) {
+    scratch_.reset();  // it may fail at every use, and the next candidate may need less
+    throw;
   }
-  scratch_->fill({"scratch", Tensor::Use::written, scratch_floats}, Conditions::Offsets::aligned,
-                 Contents::poison, 0);
-  queue_.finish();
 }
 
 void Trial::compute_expected(const Conditions& conditions, const std::vector<Tensor>& tensors) {

@@ -24,6 +24,8 @@ class Trial {
   [[nodiscard]] const Call& call() const { return call_; }
   [[nodiscard]] Memory scratch() const { return scratch_ ? scratch_->memory() : Memory{}; }
 
+  [[nodiscard]] Index scratch_floats() const { return scratch_ ? scratch_->capacity() : 0; }
+
   // What is wrong after one run on what was staged, if anything.
   [[nodiscard]] std::optional<std::string> inspect() const;
 

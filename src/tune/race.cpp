@@ -19,6 +19,8 @@ constexpr double close_behind = 1.2;
 constexpr std::size_t finalists = 3;
 constexpr int final_rounds = 4;
 constexpr int rounds_at_length = 12;
+// Well short of the 640 ms after which Intel's driver resets the device.
+constexpr Seconds long_call = std::chrono::milliseconds{100};
 
 Seconds median(std::vector<Seconds> samples) {
   std::ranges::sort(samples);
@@ -50,6 +52,7 @@ Race::Race(Report& report, Runner& runner, Clock clock, Rules rules)
 
 void Race::run() {
   std::optional<std::size_t> reference;
+  std::vector<std::size_t> long_ones;
   for (const std::size_t candidate : entrants()) {
     if (row(candidate).name == reference_name) {
       reference = candidate;
@@ -58,13 +61,16 @@ void Race::run() {
     if (out_of_budget()) {
       if (const auto leader = confirmed_fastest()) return select(*leader, Basis::budget);
     }
-    if (build_and_check(candidate) && measure(candidate) && has_zero_time(candidate) &&
-        confirm(candidate)) {
+    if (looks_long(candidate)) {
+      long_ones.push_back(candidate);
+    } else if (wins_at_once(candidate)) {
       return select(candidate, Basis::zero_time);
     }
   }
+  try_long_ones(std::move(long_ones));
   if (!out_of_budget()) resample_closest();
   if (const auto leader = confirmed_fastest()) return select(*leader, Basis::fastest);
+  if (reference && rules_.on_try) rules_.on_try(*reference);
   if (reference && build_and_check(*reference) && measure(*reference) && confirm(*reference)) {
     return select(*reference, Basis::fallback);
   }
@@ -83,6 +89,7 @@ void Race::guess() {
 
 void Race::verify() {
   for (const std::size_t candidate : entrants()) {
+    if (rules_.on_try) rules_.on_try(candidate);
     if (build_and_check(candidate)) confirm(candidate);
   }
 }
@@ -92,6 +99,20 @@ std::optional<std::size_t> Race::confirmed_fastest(std::size_t first) {
     if (confirm(candidate)) return candidate;
   }
   return std::nullopt;
+}
+
+// A hiccup or two is what the median is for, and with one candidate there is no choice to spoil.
+bool Race::was_disturbed() const {
+  std::size_t all = 0, slow = 0;
+  for (const Timing& timing : timings_) {
+    if (timing.samples.size() < 2) continue;
+    const Seconds best = std::ranges::min(timing.samples);
+    all += timing.samples.size();
+    slow += std::ranges::count_if(timing.samples, [&](Seconds sample) {
+      return sample > 2 * best && (sample - best) * timing.burst > burst_time;
+    });
+  }
+  return by_time().size() > 1 && slow > 2 && 3 * slow >= all;
 }
 
 std::vector<std::size_t> Race::entrants() const {
@@ -116,6 +137,7 @@ bool Race::out_of_budget() const { return rules_.budget && clock_() - start_ >= 
 
 // Whether the candidate is still in the race after the work. Only a lost device ends the race.
 bool Race::attempt(std::size_t candidate, const std::function<void()>& work) {
+  runner_.watch(candidate);
   try {
     work();
   } catch (const std::exception& problem) {
@@ -124,18 +146,54 @@ bool Race::attempt(std::size_t candidate, const std::function<void()>& work) {
     row(candidate).outcome = Outcome::failed;
     row(candidate).reason = problem.what();
   }
+  runner_.watch(std::nullopt);
   return row(candidate).outcome != Outcome::failed && row(candidate).outcome != Outcome::rejected;
 }
 
-bool Race::build_and_check(std::size_t candidate) {
+// A slice fills the device less well than the whole, so the estimate errs on the long side.
+bool Race::looks_long(std::size_t candidate) {
   if (rules_.on_try) rules_.on_try(candidate);
+  double slices = 1;
+  const bool ran = attempt(candidate, [&] {
+    const Seconds start = clock_();
+    slices = runner_.run_slice(candidate);
+    if (slices == 1) return;
+    const Seconds built = clock_();
+    row(candidate).build_time = built - start;
+    runner_.run_slice(candidate);
+    timings_[candidate].slice = clock_() - built;
+  });
+  return ran && timings_[candidate].slice * slices > long_call;
+}
+
+bool Race::wins_at_once(std::size_t candidate) {
+  return row(candidate).outcome != Outcome::failed && build_and_check(candidate) &&
+         measure(candidate) && has_zero_time(candidate) && confirm(candidate);
+}
+
+// They run whole, the most promising first, only while they might win.
+void Race::try_long_ones(std::vector<std::size_t> candidates) {
+  std::ranges::stable_sort(candidates, {}, [&](std::size_t each) { return timings_[each].slice; });
+  for (const std::size_t candidate : candidates) {
+    const std::optional<std::size_t> leader = confirmed_fastest();
+    const double behind = leader ? timings_[candidate].slice / timings_[*leader].slice : 0;
+    if (behind > far_behind) {
+      row(candidate).reason = fmt::format("a slice of it took {:.1f} times as long as one of {}",
+                                          behind, row(*leader).name);
+    } else if (build_and_check(candidate)) {
+      measure(candidate);
+    }
+  }
+}
+
+bool Race::build_and_check(std::size_t candidate) {
   return attempt(candidate, [&] {
     runner_.stage(candidate, first_check);
     // Drivers finish compiling at the first launch, so that counts as building.
     const Seconds start = clock_();
     runner_.build(candidate);
     runner_.run(candidate, 1);
-    row(candidate).build_time = clock_() - start;
+    row(candidate).build_time += clock_() - start;
     row(candidate).outcome = Outcome::verified;
     judge(candidate, runner_.inspect(), first_check);
   });

@@ -36,8 +36,12 @@ class Race {
   // The fastest timed candidate from row `first` on that passes the second check.
   std::optional<std::size_t> confirmed_fastest(std::size_t first = 0);
 
+  // Whether the samples vary so much that other work must have shared the device.
+  [[nodiscard]] bool was_disturbed() const;
+
  private:
   struct Timing {
+    Seconds slice{};
     int burst = 1;
     std::vector<Seconds> samples;
     bool confirmed = false;
@@ -49,6 +53,9 @@ class Race {
   [[nodiscard]] bool out_of_budget() const;
 
   bool attempt(std::size_t candidate, const std::function<void()>& work);
+  bool looks_long(std::size_t candidate);
+  bool wins_at_once(std::size_t candidate);
+  void try_long_ones(std::vector<std::size_t> candidates);
   bool build_and_check(std::size_t candidate);
   bool confirm(std::size_t candidate);
   void judge(std::size_t candidate, const std::optional<std::string>& fault,

@@ -27,6 +27,13 @@ class Runner {
   virtual void run(std::size_t candidate, int calls) = 0;
   virtual void run_empty(int calls) = 0;
 
+  // Runs a small part of one call, unchecked, and waits for it. Returns how many such parts the
+  // call has; or 1, without running, if the whole is too short to fear.
+  virtual double run_slice(std::size_t /*candidate*/) { return 1; }
+
+  // Says which candidate's work comes next, if any, in case that kills the process.
+  virtual void watch(std::optional<std::size_t> /*candidate*/) {}
+
   // What is wrong after one run on what was staged, if anything.
   virtual std::optional<std::string> inspect() = 0;
 };

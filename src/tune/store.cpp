@@ -129,7 +129,7 @@ std::vector<std::string> Store::names_under(const std::string& prefix) const {
 // Binaries go first: they are large, and cost only a build to replace.
 std::vector<Store::File> Store::files_in_eviction_order() const {
   std::vector<File> all;
-  for (const char* kind : {"programs", "picks", "limits"}) {
+  for (const char* kind : {"programs", "picks", "limits", "bans"}) {
     std::vector<File> files = files_under(kind);
     std::ranges::sort(files, {}, &File::used);
     all.insert(all.end(), files.begin(), files.end());

@@ -23,7 +23,9 @@ class Store {
   Store(std::filesystem::path folder, std::uintmax_t limit,
         std::function<void(const std::string&)> on_trouble);
 
-  // Names are relative paths under picks/, programs/ or limits/.
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
+  // Names are relative paths under picks/, programs/, limits/ or bans/.
   std::optional<std::string> read(const std::string& name);
   void write(const std::string& name, std::string_view payload);
   [[nodiscard]] std::vector<std::string> names_under(const std::string& prefix) const;

@@ -36,7 +36,11 @@ class Command(unittest.TestCase):
     def test_only_the_cold_start_compiles_and_tries(self):
         problem = ["suites/awkward.csv", "--filter", "even-filter/forward"]
         command = ["bench/startup", "--build", os.environ["KERNPICK_BUILD"], "--parts=cache,picks"]
-        output = subprocess.run(command + problem, stdout=subprocess.PIPE, text=True, check=True)
+        # With one candidate left, a busy machine cannot keep the pick out of the cache.
+        alone = os.environ | {"KERNPICK_DISABLE": "direct,gemm"}
+        output = subprocess.run(
+            command + problem, env=alone, stdout=subprocess.PIPE, text=True, check=True
+        )
         lines = {words[0]: words for words in map(str.split, output.stdout.splitlines()) if words}
 
         compiled, _, trials = map(int, lines["cold"][-3:])

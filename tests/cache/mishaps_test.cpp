@@ -64,6 +64,17 @@ class Mishaps : public Cached {
   }
 };
 
+TEST_F(Mishaps, ASearchOnABusyDeviceIsUsedAndNotStored) {
+  const Context context{with_cache({.zero_time = std::nullopt, .search = Search::thorough})};
+  state_of(context).clock = [now = Seconds{}, ticks = 0]() mutable {
+    return now += ++ticks % 6 < 2 ? 3ms : 30ms;
+  };
+  Auto<Forward<Sgd>> layer{context, sgd};
+  EXPECT_TRUE(solves(context, layer, example_of<Forward<Sgd>>(sgd)));
+  EXPECT_THAT(layer.report().note, HasSubstr("the device was busy"));
+  EXPECT_THAT(cache().list(), testing::IsEmpty());
+}
+
 TEST_F(Mishaps, EveryEntryIsCutShort) {
   expect_recovery_from([](std::string& text) { text.resize(text.size() / 2); });
 }

@@ -11,8 +11,7 @@ std::ostream& operator<<(std::ostream& out, Guise guise) {
 
 const Context& Examiner::context() {
   // Never destroyed: a driver may have unloaded by the time that statics are.
-  static const auto* shared =
-      new Context{{.cache = "off", .log = false, .disabled_families = std::vector<std::string>{}}};
+  static const auto* shared = new Context{{.cache = "off", .log = false}};
   return *shared;
 }
 

@@ -50,6 +50,11 @@ TEST_P(Layers, Normalisation) {
                      "layer_norm batch=70 size=9000", "layer_norm batch=30 size=1"});
 }
 
+TEST_P(Layers, NormalisationOfRowsInRegisters) {
+  target().device.vendor = "NVIDIA Corporation";
+  verify_directions(3, {"layer_norm batch=9000 size=48"});
+}
+
 TEST_P(Layers, SoftmaxAndLosses) {
   verify_directions(2, {"softmax batch=3 rows=37 size=37 scale=0.125 causal=true",
                         "softmax batch=5 size=5000 scale=-2 lengths=true",

@@ -1,6 +1,8 @@
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
+#include <cstdlib>
+
 #include "kernels/examine.hpp"
 
 namespace kernpick::test {
@@ -21,13 +23,22 @@ Activation any_activation() {
   return *rc::gen::element(Activation::none, Activation::relu, Activation::tanh);
 }
 
-// The same shapes on every run. A failure names its problem, so shrinking would only cost compiles.
+int setting(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? std::stoi(value) : 1;
+}
+
+// The same shapes on every run, unless the environment asks for more or others. A failure names its
+// problem, so shrinking would only cost compiles.
 template <class Property>
 void for_seeded_shapes(int count, Property property) {
   rc::detail::TestListenerAdapter silent;
   const auto result = rc::detail::checkTestable(
       property, rc::detail::TestMetadata{},
-      rc::detail::TestParams{.seed = 1, .maxSuccess = count, .disableShrinking = true}, silent);
+      rc::detail::TestParams{.seed = static_cast<std::uint64_t>(setting("KERNPICK_TEST_SEED")),
+                             .maxSuccess = count * setting("KERNPICK_TEST_ROUNDS"),
+                             .disableShrinking = true},
+      silent);
   EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << rc::toString(result);
 }
 

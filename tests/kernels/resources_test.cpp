@@ -1,6 +1,8 @@
 // What is listed, and the scratch memory that it takes.
 #include "cli/shapes.hpp"
+#include "drivers/described.hpp"
 #include "kernels/examine.hpp"
+#include "ops/operations.hpp"
 
 namespace kernpick::test {
 namespace {
@@ -66,6 +68,41 @@ TEST_P(Resources, EachUngroupedConvolutionHasAChoice) {
     expect_a_choice<Backward<Conv2d>>(op);
     expect_a_choice<BackpropWeights<Conv2d>>(op);
   }
+}
+
+TEST(DescribedGpus, EveryCandidateHasGroupsOfWholeWavesAndAtMost256) {
+  for (const auto& [name, target] : described_gpus) {
+    for (const cli::Shape& shape : cli::read_shapes("suites/conv.csv")) {
+      const auto task =
+          detail::make_task(std::get<Conv2d>(shape.op), detail::Direction::backprop_weights);
+      for (const detail::Candidate& candidate : task.candidates(target)) {
+        if (!candidate.declined.empty() || candidate.family() == "subgroup" ||
+            candidate.family() == "clblast")
+          continue;
+        const detail::Plan plan = detail::plan_call(task, candidate, target, {task.batch});
+        for (const detail::Step& step : plan.steps()) {
+          EXPECT_THAT(std::get<detail::Launch>(step).grid.group_size, testing::AnyOf(64, 128, 256))
+              << name << ' ' << candidate.name;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Resources, ALongReferenceIsLaunchedInPieces) {
+  if (target().device.is_cpu) GTEST_SKIP() << "a CPU has no watchdog";
+  target().device.compute_units = 1;
+  const Conv2d op{
+      .batch = 4, .in_channels = 64, .out_channels = 64, .input = 24, .filter = 3, .padding = 1};
+  const auto task = detail::make_task(op, detail::Direction::forward);
+  EXPECT_EQ(detail::plan_call(task, task.candidates(target()).back(), target(), {op.batch})
+                .steps()
+                .size(),
+            2U);
+  EXPECT_TRUE(solves(context(), Fixed<Forward<Conv2d>>{context(), op, "reference"},
+                     example_of<Forward<Conv2d>>(op)));
+  EXPECT_TRUE(solves(context(), Fixed<BackpropWeights<Conv2d>>{context(), op, "reference"},
+                     example_of<BackpropWeights<Conv2d>>(op)));
 }
 
 TEST_P(Resources, OnlyALargerBatchGrowsScratch) {

@@ -38,12 +38,16 @@ class Scripted : public testing::Test, detail::Runner {
     return {report, *this, [this] { return now_; }, std::move(rules)};
   }
   void race(std::vector<Script> scripts, Rules rules = {}) {
-    enter(std::move(scripts), std::move(rules)).run();
+    detail::Race held = enter(std::move(scripts), std::move(rules));
+    held.run();
+    disturbed = held.was_disturbed();
   }
   [[nodiscard]] CandidateReport row(const std::string& name) const { return row_of(report, name); }
 
   Report report;
   std::set<std::string> built, ran;
+  double slices = 1;
+  bool disturbed = false;
   std::function<double(const std::string& name, int earlier_bursts)> slowdown = [](auto&&...) {
     return 1.0;
   };
@@ -68,6 +72,10 @@ class Scripted : public testing::Test, detail::Runner {
     wrong_ = script.flaw == Flaw::wrong ||
              (script.flaw == Flaw::wrong_when_accumulating && staged_.accumulate);
   }
+  double run_slice(std::size_t candidate) override {
+    if (slices > 1) now_ += launch + scripts_[candidate].time / slices;
+    return slices;
+  }
   void run_empty(int calls) override { now_ += calls * launch; }
   std::optional<std::string> inspect() override {
     return wrong_ ? std::optional<std::string>{"wrong result"} : std::nullopt;
@@ -89,6 +97,31 @@ TEST_F(Scripted, EveryCandidateIsTimedAndTheFastestWins) {
     EXPECT_EQ(row(script.name).outcome, Outcome::timed);
     EXPECT_NEAR(row(script.name).time.count(), (script.time + launch).count(), 1e-9);
   }
+}
+
+TEST_F(Scripted, ACandidateThatWouldRunFarLongerThanTheLeaderIsPassedOver) {
+  slices = 16;
+  race({{"first and slow", 2s}, {"quick", 30ms}, {"slower", 60ms}, {"slow", 700ms}});
+  EXPECT_THAT(ran, ElementsAre("quick", "slower"));
+  EXPECT_EQ(row("slow").outcome, Outcome::not_tried);
+  EXPECT_THAT(row("slow").reason,
+              HasSubstr("a slice of it took 23.2 times as long as one of quick"));
+}
+
+TEST_F(Scripted, WhereAllAreLongOnlyThoseThatMightWinRunWhole) {
+  slices = 16;
+  race({{"a", 3s}, {"wrong", 200ms, Flaw::wrong}, {"b", 600ms}, {"c", 500ms}});
+  EXPECT_THAT(ran, ElementsAre("b", "c", "wrong"));
+  EXPECT_EQ(report.selected, "c");
+}
+
+TEST_F(Scripted, ABusyDeviceIsNoticedAndAHiccupIsNot) {
+  slowdown = [](const std::string&, int burst) { return burst == 2 ? 5.0 : 1.0; };
+  race({{"a", 3ms}, {"b", 3ms}});
+  EXPECT_FALSE(disturbed);
+  slowdown = [](const std::string&, int burst) { return burst % 3 == 0 ? 1.0 : 5.0; };
+  race({{"a", 3ms}, {"b", 3ms}});
+  EXPECT_TRUE(disturbed);
 }
 
 TEST_F(Scripted, AfterZeroTimeNothingIsBuiltOrRun) {

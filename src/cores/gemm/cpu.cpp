@@ -29,7 +29,7 @@ Index piece(Index size, Index most, Index multiple) {
 void multiply_as_given(Plan& plan, const Product& product, const Blocking& blocking) {
   const Index m = product.m();
   const Index n = product.n();
-  const Index cores = plan.device().compute_units;
+  const Index cores = cores_of(plan.device());
   const Index block_m = piece(m, blocking.block_m, blocking.item_m);
   const Index rows_of_blocks = product.count * ceil_div(m, block_m);
   // Narrower blocks cost little, so they share out the work before the sum is split.

@@ -16,6 +16,7 @@ constexpr auto tilings = std::to_array<Tiling>({
     {64, 64, 16, 8, 4},
     {64, 32, 16, 4, 4},
     {16, 64, 16, 4, 4},
+    {32, 64, 16, 4, 4},
 });
 
 }  // namespace
@@ -27,9 +28,18 @@ Methods portable_methods(const Product& product, const Target& target) {
                  .multiply_adds_per_cycle = 128,
                  .terms_per_rounding = 1,
                  .local_memory_bytes = device.local_memory_bytes,
-                 .standard_count = 3};
+                 .standard_count = 2};
   if (!device.is_cpu) {
-    std::array pool = tilings;
+    std::vector<Tiling> pool(tilings.begin(), tilings.end());
+    // AMD's compiler spills if a work-item holds more than this of the tiles on their way.
+    if (!is_nvidia_gpu(device)) {
+      for (Tiling& tiling : pool)
+        tiling.standard &= (tiling.tile_m + tiling.tile_n) * tiling.tile_k / tiling.threads() <= 16;
+    }
+    if (has_few_registers(device)) {
+      std::erase_if(pool, [](const Tiling& tiling) { return tiling.item_m * tiling.item_n > 32; });
+      for (Tiling& tiling : pool) tiling.standard &= tiling.item_m * tiling.item_n == 16;
+    }
     if (target.has_nvidia_mma) loop.standard_count = 1;
     // Beside matrix units it wins only where the product is thin, and memory sets the pace.
     if (mma_can_serve(product, target)) {

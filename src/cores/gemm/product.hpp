@@ -54,7 +54,9 @@ using MethodSource = Methods (*)(const Product&, const Target&);
 Methods portable_methods(const Product& product, const Target& target);
 // NVIDIA's matrix units.
 Methods mma_methods(const Product& product, const Target& target);
-// The faster of those two, of those that keep within Product::allowed_error.
+// Intel's sub-groups.
+Methods subgroup_methods(const Product& product, const Target& target);
+// The faster of the first two, of those that keep within Product::allowed_error.
 Methods best_methods(const Product& product, const Target& target);
 Methods clblast_methods(const Product& product, const Target& target);
 // Straight from memory, where a tile would be mostly padding: for many tiny matrices, for a matrix
@@ -69,6 +71,7 @@ inline constexpr auto method_sources = std::to_array<std::pair<std::string_view,
     {"tiny", tiny_methods},
     {"deep", deep_methods},
     {"mma", mma_methods},
+    {"subgroup", subgroup_methods},
     {"gemm", portable_methods},
     {"clblast", clblast_methods},
 });

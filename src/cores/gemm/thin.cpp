@@ -46,8 +46,7 @@ Method gpu_method(const GpuTile& tile, bool flipped, bool standard, Index thread
       standard, [=](const Product& product, const DeviceInfo& device) {
         const Index items = tiles_of(product, tile.m, tile.n) * lanes;
         // A split costs a second launch, so it must save long loops.
-        const Index parts =
-            std::min(device.compute_units * 768 / items, product.k() / (64 * lanes));
+        const Index parts = std::min(cores_of(device) * 768 / items, product.k() / (64 * lanes));
         return Cover{program, threads,        tile.m, tile.n, 1, parts, least_parts(product, lanes),
                      false,   tiles_per_group};
       });
@@ -91,7 +90,7 @@ void add_cpu_method(Methods& methods, const Product& given, const DeviceInfo& de
                const Index parts = tiles > 256 * product.count ? 1 : product.k() / 1024;
                const Index groups = std::clamp<Index>(
                    volume({product.count, product.m(), product.n(), product.k()}) / 50000, 1,
-                   8 * each.compute_units);
+                   8 * cores_of(each));
                return Cover{program,
                             1,
                             item_m * rows,

@@ -27,7 +27,7 @@ double cycles(const Product& product, const DeviceInfo& device, double peak, con
                        ceil_div(product.n(), tiling.tile_n);
   // A compute unit with few threads cannot hide latency.
   const double groups_per_unit =
-      std::max(real(ceil_div(groups, device.compute_units)), 320 / real(tiling.threads())) +
+      std::max(real(ceil_div(groups, cores_of(device))), 320 / real(tiling.threads())) +
       64 / real(tiling.threads());
   const double per_term = real(tiling.tile_m * tiling.tile_n) / peak +
                           real(tiling.tile_m + tiling.tile_n) * cycles_per_load;
@@ -35,8 +35,7 @@ double cycles(const Product& product, const DeviceInfo& device, double peak, con
   const double partial_bytes =
       real(2 * element_bytes * parts) * real(product.destination().elements());
   return groups_per_unit * per_term * (terms + prologue_terms) +
-         (parts > 1 ? launch_cycles + partial_bytes / bytes_per_cycle / real(device.compute_units)
-                    : 0);
+         (parts > 1 ? launch_cycles + partial_bytes / bytes_per_cycle / real(cores_of(device)) : 0);
 }
 
 Estimate best_split(const Product& product, const DeviceInfo& device, const TiledLoop& loop,
@@ -47,7 +46,7 @@ Estimate best_split(const Product& product, const DeviceInfo& device, const Tile
   const double peak = loop.multiply_adds_per_cycle;
   Estimate best{least, cycles(product, device, peak, tiling, least)};
   for (Index waves = 1; waves <= 24; ++waves) {
-    const Index parts = std::clamp(waves * device.compute_units / tiles, least, product.k());
+    const Index parts = std::clamp(waves * cores_of(device) / tiles, least, product.k());
     const double cost = cycles(product, device, peak, tiling, parts);
     if (cost < best.cycles) best = {parts, cost};
   }
@@ -120,8 +119,7 @@ Methods tiled_methods(const Product& product, const DeviceInfo& device, const Ti
                             true, split_factor == 1});
   };
   // A product whose arithmetic is dwarfed by its launch cannot repay a second build.
-  const auto per_unit =
-      volume({product.destination().elements(), product.k()}) / device.compute_units;
+  const auto per_unit = volume({product.destination().elements(), product.k()}) / cores_of(device);
   const bool is_small =
       static_cast<double>(per_unit) / loop.multiply_adds_per_cycle < launch_cycles / 4;
   const std::size_t wanted =

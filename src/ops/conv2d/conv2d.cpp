@@ -37,8 +37,8 @@ Geometry geometry_of(const Conv2d& op) {
 
 const std::vector<Family<Pass>>& convolution_families() {
   static const std::vector<Family<Pass>> families{
-      {"direct", offer_direct}, {"winograd", offer_winograd}, {"mma", offer_mma},
-      {"gemm", offer_gemm},     {"clblast", offer_clblast},
+      {"direct", offer_direct},     {"winograd", offer_winograd}, {"mma", offer_mma},
+      {"subgroup", offer_subgroup}, {"gemm", offer_gemm},         {"clblast", offer_clblast},
   };
   return families;
 }

@@ -141,7 +141,7 @@ Program program_for(const Tile& tile) {
 // Waking another core costs more than a small problem does.
 Index items_wanted(const Plan& plan, const Pass& pass) {
   return static_cast<Index>(std::clamp(pass.multiply_adds() / 2e5, 1.0,
-                                       static_cast<double>(4 * plan.device().compute_units)));
+                                       static_cast<double>(4 * cores_of(plan.device()))));
 }
 
 void convolve(Plan& plan, const Pass& pass, const Tile& tile) {

@@ -63,6 +63,7 @@ struct Pass {
 Offer<Pass> offer_direct(const Pass& pass, const Target& target);
 Offer<Pass> offer_winograd(const Pass& pass, const Target& target);
 Offer<Pass> offer_mma(const Pass& pass, const Target& target);
+Offer<Pass> offer_subgroup(const Pass& pass, const Target& target);
 Offer<Pass> offer_gemm(const Pass& pass, const Target& target);
 Offer<Pass> offer_clblast(const Pass& pass, const Target& target);
 

@@ -238,6 +238,10 @@ Offer<Pass> offer_mma(const Pass& pass, const Target& target) {
   return offer(pass, target, mma_methods);
 }
 
+Offer<Pass> offer_subgroup(const Pass& pass, const Target& target) {
+  return offer(pass, target, subgroup_methods);
+}
+
 Offer<Pass> offer_gemm(const Pass& pass, const Target& target) {
   return offer(pass, target, portable_methods);
 }

@@ -38,8 +38,8 @@ void to_weights(Plan& plan, const Program& program, const Conv& conv, Index weig
   while (items > 1 && items * 16 > terms) items /= 2;
   Index x_lanes = 1;
   while (x_lanes < items && x_lanes * 2 <= conv.out_width) x_lanes *= 2;
-  plan.launch(program, "to_weights", {weights, items}, conv, int32(x_lanes), image.tensor,
-              image.gate, features.tensor, features.gate, result);
+  plan.launch_in_pieces(program, "to_weights", {weights, items}, terms, conv, int32(x_lanes),
+                        image.tensor, image.gate, features.tensor, features.gate, result);
 }
 
 }  // namespace
@@ -50,18 +50,22 @@ void add_reference(Plan& plan, const Convolution& layer, const Request& request)
   const Pass pass = pass_of(layer, operands, request);
   const Geometry& geometry = pass.geometry;
   const Conv conv = packed(layer, geometry, request);
+  const Index taps = small_group(plan.device()) * geometry.taps();  // of a group, for each channel
   const auto grid = [&](Index channels, Size2d size) {
     return Grid::covering(pass.batch * geometry.groups * channels * area(size),
                           small_group(plan.device()));
   };
 
   if (pass.direction == Direction::forward) {
-    return plan.launch(program, "to_features", grid(geometry.filters, geometry.features()), conv,
-                       pass.image, operands.activated, pass.weights, pass.bias, pass.features);
+    return plan.launch_in_pieces(program, "to_features",
+                                 grid(geometry.filters, geometry.features()),
+                                 taps * geometry.channels, conv, pass.image, operands.activated,
+                                 pass.weights, pass.bias, pass.features);
   }
   if (pass.direction == Direction::backward) {
-    return plan.launch(program, "to_image", grid(geometry.channels, geometry.image()), conv,
-                       pass.features, operands.activated, pass.weights, pass.bias, pass.image);
+    return plan.launch_in_pieces(program, "to_image", grid(geometry.channels, geometry.image()),
+                                 taps * geometry.filters, conv, pass.features, operands.activated,
+                                 pass.weights, pass.bias, pass.image);
   }
   const Gated input{operands.input};
   const Gated output{operands.output, operands.activated};

@@ -85,7 +85,7 @@ void correlate(Plan& plan, const Pass& pass, Strip strip) {
   const Index blocks = ceil_div(filters, strip.results);
   const Index groups_per_part = groups * blocks * channels;
   // Enough groups to fill the device, each with enough strips to be worth its final adding up.
-  const Index wanted = std::min({plan.device().compute_units * 24 / groups_per_part,
+  const Index wanted = std::min({cores_of(plan.device()) * 24 / groups_per_part,
                                  strips_in_all / (4 * threads), room_for_parts(plan, pass)});
   const Index for_accuracy = ceil_div(strips_in_all * strip.pixels, threads * longest_sum);
   const Index per_part = round_up(ceil_div(strips_in_all, std::max(wanted, for_accuracy)), threads);
@@ -135,10 +135,12 @@ Strip best_guess(const Pass& pass, const DeviceInfo& device) {
   const auto results_up_to = [&](Index most) {
     return ceil_div(all_results, ceil_div(all_results, most));
   };
-  const Index results = results_up_to(weights ? std::clamp<Index>(100 / geometry.taps(), 1, 4) : 8);
+  const Index most_sums = has_few_registers(device) ? 50 : 100;
+  const Index results =
+      results_up_to(weights ? std::clamp<Index>(most_sums / geometry.taps(), 1, 4) : 8);
 
   const Index outputs = pass.batch * geometry.groups * all_results * area(size);
-  if (outputs < device.compute_units * 16384) return {4, std::min(results, results_up_to(4))};
+  if (outputs < cores_of(device) * 16384) return {4, std::min(results, results_up_to(4))};
   // A small filter's gradient gains more from the registers that a short strip leaves.
   if (weights && geometry.taps() <= 9) return {4, results};
   // A long strip spreads the loads of a large filter over more pixels.

@@ -104,12 +104,13 @@ void add_reference(Plan& plan, const Job& job) {
     if (!c.base) continue;
     const Index items =
         c.batch.size * c.heads.size * ceil_div(c.rows.size, 4) * ceil_div(c.columns.size, 4);
-    plan.launch(Program{"matmul_reference.cl"}, "matmul",
-                Grid::covering(items, small_group(plan.device())),
-                Packed{int32(c.batch.size), int32(c.heads.size), int32(c.rows.size),
-                       int32(c.columns.size), int32(a.columns.size), int32(job.request.accumulate),
-                       strides(a), strides(b), strides(c)},
-                a.base, b.base, c.base);
+    const Index group = small_group(plan.device());
+    plan.launch_in_pieces(Program{"matmul_reference.cl"}, "matmul", Grid::covering(items, group),
+                          16 * group * a.columns.size,
+                          Packed{int32(c.batch.size), int32(c.heads.size), int32(c.rows.size),
+                                 int32(c.columns.size), int32(a.columns.size),
+                                 int32(job.request.accumulate), strides(a), strides(b), strides(c)},
+                          a.base, b.base, c.base);
   }
 }
 
@@ -172,6 +173,7 @@ Task task_of(const MatMul& op, Direction direction) {
         return tensors_of(op, direction, request, precision);
       },
       families);
+  task.rows = op.m;
   task.other_form.sizes = {trial_size(op.m), trial_size(op.n), trial_size(op.k)};
   return task;
 }

@@ -20,12 +20,13 @@ Norm norm_of(const Job& job) {
 
 // Each team leaves sums of its own for the weights, so there are only enough to fill the device.
 Index teams_for_weights(const Plan& plan, const Norm& norm, Index lanes, Index items_per_unit) {
-  const Index to_fill = plan.device().compute_units * items_per_unit / lanes;
+  const Index to_fill = cores_of(plan.device()) * items_per_unit / lanes;
   return std::max(std::min({to_fill, norm.sets, plan.room_for(2 * norm.inner)}),
                   ceil_div(norm.sets, longest_sum));
 }
 
-void add_steps(Plan& plan, const Job& job, const Teams& teams, Index items_per_unit) {
+void add_steps(Plan& plan, const Job& job, const Teams& teams, Index items_per_unit,
+               bool in_registers) {
   const Norm norm = norm_of(job);
   const NormOperands at = norm.operands();
   const Index size = norm.inner;
@@ -37,10 +38,11 @@ void add_steps(Plan& plan, const Job& job, const Teams& teams, Index items_per_u
   const Index count =
       at.grad_weights ? teams_for_weights(plan, norm, teams.lanes, items_per_unit) : norm.sets;
   const Address parts = at.grad_weights ? plan.allocate(count * 2 * size) : Address{};
-  teams.launch(plan, "layer_norm.cl",
-               size <= teams.lanes * Teams::chunk ? "backward_of_short_rows" : "backward", count,
-               size, int32(norm.sets), norm.epsilon, int32(accumulate), at.grad_output, at.input,
-               at.weights, at.grad_input, parts);
+  teams.launch(
+      plan,
+      in_registers && size <= teams.lanes * Teams::chunk ? "layer_norm_short.cl" : "layer_norm.cl",
+      "backward", count, size, int32(norm.sets), norm.epsilon, int32(accumulate), at.grad_output,
+      at.input, at.weights, at.grad_input, parts);
   if (!parts) return;
   for (const auto& [sums, result] :
        {std::pair{parts, at.grad_weights}, {parts + size, at.grad_bias}}) {
@@ -53,11 +55,13 @@ void add_steps(Plan& plan, const Job& job, const Teams& teams, Index items_per_u
 // raced too.
 Offer<Job> offer_rows(const Job& tuned, const Target& target) {
   const bool races_fill = tuned.op.direction != Direction::forward && !target.device.is_cpu;
+  // Only NVIDIA's compiler keeps two rows and the sums in registers without spilling.
+  const bool in_registers = is_nvidia_gpu(target.device);
   Offer<Job> offer;
   for (const Index items : races_fill ? std::vector<Index>{384, 256, 512} : std::vector<Index>{4}) {
     offer_teams(offer, target.device, tuned.op.size, races_fill ? fmt::format("-{}", items) : "",
-                [items](Plan& plan, const Job& job, const Teams& teams) {
-                  add_steps(plan, job, teams, items);
+                [=](Plan& plan, const Job& job, const Teams& teams) {
+                  add_steps(plan, job, teams, items, in_registers);
                 });
   }
   return offer;

@@ -1,0 +1,30 @@
+// What the kernels of layer normalisation share.
+#include "common.cl"
+
+#define Sums float4
+#include "long_sum.cl"
+#include "rows.cl"
+#include "moments.cl"
+
+INLINE float scale_of(const Moments row, const Rows rows, float epsilon) {
+  return 1 / sqrt(row.squares / rows.length + epsilon);
+}
+
+// In the gradients, `rows` counts the teams, which take the batch's rows in turn. Each leaves in
+// `parts` its sums for the weights' gradient, and then for the bias's.
+typedef struct {
+  Team team;  // of no length past the end of the batch
+  uint start;
+} Turn;
+
+INLINE Turn turn_at(const Rows rows, uint round, int batch) {
+  const Team team = team_of_item(rows);
+  const bool exists = round < batch && team.index < batch - round;
+  return (Turn){shortened(team, exists ? rows.length : 0),
+                exists ? (round + team.index) * rows.length : 0};
+}
+
+INLINE Chunk input_gradient(const Moments row, const Rows rows, float scale, Chunk normal,
+                            Chunk g) {
+  return scale * (g - row.gradient / rows.length - normal * (row.covariance / rows.length * scale));
+}

@@ -1,0 +1,25 @@
+// The library's only use of POSIX: a file that tells other processes whether its owner still lives.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace kernpick::detail {
+
+// Locked until it is destroyed, or its process ends in any way. Nothing here throws.
+class HeldFile {
+ public:
+  // Creates it if need be. is_held() is false if that fails, or if another holds it.
+  explicit HeldFile(const std::filesystem::path& path);
+  HeldFile(const HeldFile&) = delete;
+  HeldFile& operator=(const HeldFile&) = delete;
+  ~HeldFile();
+
+  [[nodiscard]] bool is_held() const { return descriptor_ >= 0; }
+  void overwrite(std::string_view text) const;
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace kernpick::detail

@@ -1,0 +1,17 @@
+kernpick_add_library_test(
+  driver_tests SOURCES ../cache/fixture.cpp crashes_test.cpp failures_test.cpp lifetimes_test.cpp shim.cpp)
+file(STRINGS shim.cpp wrapped REGEX "^WRAP")
+list(TRANSFORM wrapped REPLACE "^WRAP.([A-Za-z]+).*" "LINKER:--wrap=\\1")
+target_link_options(driver_tests PRIVATE ${wrapped})
+
+# A program of its own, so that it is quick to build under ThreadSanitizer.
+kernpick_add_test(thread_tests SOURCES threads_test.cpp)
+
+# For tools/check-devices.
+if(TARGET kernpick_commands)
+  foreach(tool planted sources)
+    add_executable(kernpick_${tool} ${tool}.cpp)
+    target_include_directories(kernpick_${tool} PRIVATE ${PROJECT_SOURCE_DIR}/src ..)
+    target_link_libraries(kernpick_${tool} PRIVATE kernpick_commands fmt::fmt)
+  endforeach()
+endif()

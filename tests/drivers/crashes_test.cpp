@@ -1,0 +1,81 @@
+// Trials that end their process.
+#include <csignal>
+
+#include "cache/fixture.hpp"
+#include "drivers/shim.hpp"
+#include "tune/quarantine.hpp"
+
+namespace kernpick::test {
+namespace {
+
+using detail::Quarantine;
+
+class Crashes : public Cached {
+ protected:
+  // A child process runs the test again from its start, so the folder's name comes from the parent.
+  Crashes() {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    if (const char* parents = std::getenv("KERNPICK_TEST_FOLDER"))
+      fs::remove(std::exchange(folder, parents));
+    shared.emplace("KERNPICK_TEST_FOLDER", folder.string());
+  }
+
+  // Calls `mishap` at the first launch of the first candidate.
+  void search_with(const std::function<cl_int()>& mishap) const {
+    bool started = false;
+    const Context context{with_cache({.on_progress = [&](const Progress&) { started = true; }})};
+    int builds = 0;
+    const shim::Failing faulty{[&](std::string_view function, std::size_t) {
+      if (started && function == "clBuildProgram") ++builds;
+      return builds == 1 && function == "clEnqueueNDRangeKernel" ? ++builds, mishap() : CL_SUCCESS;
+    }};
+    Auto<Forward<Sgd>>{context, sgd}.prepare();
+  }
+
+  [[nodiscard]] std::string ban() const { return *store().read(store().names_under("bans").at(0)); }
+  void end_the_ban() const {
+    store().write(store().names_under("bans").at(0), ban().substr(0, 2) + "0");
+  }
+  [[nodiscard]] detail::Store store() const {
+    return {folder, 1 << 20, [](const std::string&) {}};
+  }
+
+  std::optional<Variable> shared;
+};
+
+TEST_F(Crashes, TheNextProcessPassesOverTheCandidateUntilItsBanEnds) {
+  EXPECT_EXIT(search_with([] { return std::raise(SIGKILL); }), testing::KilledBySignal(SIGKILL),
+              "");
+  const Run next = step();
+  EXPECT_EQ(next.report.selected, "reference");
+  EXPECT_EQ(next.report.candidates[0].reason, Quarantine::reason);
+  EXPECT_THAT(next.log, HasSubstr("ended an earlier process"));
+  EXPECT_TRUE(is_reused());
+
+  end_the_ban();
+  EXPECT_EQ(family_of(step().report.selected), "map");
+}
+
+TEST_F(Crashes, ALostDeviceBansItForLongerEachTime) {
+  const auto seconds_banned = [&] {
+    EXPECT_THAT([&] { search_with([] { return CL_INVALID_COMMAND_QUEUE; }); },
+                Fails(ErrorCode::device_lost, "lost"));
+    EXPECT_EQ(step().report.selected, "reference");
+    return std::stoll(ban().substr(2)) - std::time(nullptr);
+  };
+  EXPECT_NEAR(seconds_banned(), 3600, 600);
+  end_the_ban();
+  EXPECT_NEAR(seconds_banned(), 8 * 3600, 600);
+}
+
+TEST_F(Crashes, ASearchThatIsStillRunningBansNothing) {
+  detail::Store shared_store = store();
+  Quarantine searching{shared_store, "a problem"};
+  searching.note("map/4");
+  EXPECT_FALSE(Quarantine(shared_store, "a problem").bans("map/4"));
+  searching.note(std::nullopt);
+  EXPECT_THAT(files("bans"), testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace kernpick::test

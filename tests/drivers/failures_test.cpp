@@ -1,0 +1,107 @@
+// OpenCL calls that fail.
+#include <map>
+
+#include "cache/fixture.hpp"
+#include "drivers/shim.hpp"
+
+namespace kernpick::test {
+namespace {
+
+class Failures : public Cached {
+ protected:
+  // A search and a step with every kind of transfer. Returns whether it ran to its end.
+  [[nodiscard]] bool train() const {
+    try {
+      const Context context{with_cache({.zero_time = std::nullopt})};
+      script_times(context, [](std::size_t) { return 2ms; });  // so that a burst is one call
+      std::vector<float> host{1, 2, 3, 4};
+      Buffer data{context, host};
+      data.write_async(host).wait();
+      Auto<Forward<Sgd>>{context, {2}}.run(
+          {.grad_weights = data, .weights = {data, 8}, .learning_rate = 1});
+      EXPECT_EQ(data.map()[3], 2);
+      EXPECT_THAT(data.read(), testing::ElementsAre(1, 2, 2, 2));
+      return true;
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(),
+                  testing::AnyOf(HasSubstr("OpenCL status"), HasSubstr("no OpenCL device")));
+      return false;
+    }
+  }
+
+  void fail_each_call(cl_int status, bool from_the_cache) const {
+    const long references = shim::references();
+    std::map<std::string, int> failed;
+    for (int target = 0;; ++target) {
+      if (!from_the_cache) fs::remove_all(folder / "picks");
+      int calls = 0;
+      {
+        const shim::Failing one{[&](std::string_view function, std::size_t) {
+          if (calls++ != target) return CL_SUCCESS;
+          ++failed[std::string{function}];
+          return status;
+        }};
+        static_cast<void>(train());
+      }
+      ASSERT_EQ(shim::references(), references) << "call " << target;
+      for (const StoredPick& pick : cache().list())
+        ASSERT_EQ(family_of(pick.report.selected), "map") << "call " << target;
+      ASSERT_TRUE(train()) << "after call " << target;
+      if (calls <= target) break;
+    }
+    EXPECT_GT(failed.size(), 18U);
+  }
+};
+
+TEST_F(Failures, EachCallOfASearchInTurn) { fail_each_call(CL_OUT_OF_HOST_MEMORY, false); }
+
+TEST_F(Failures, EachCallOfAWarmStartInTurn) {
+  ASSERT_TRUE(train());
+  fail_each_call(CL_INVALID_VALUE, true);
+}
+
+TEST_F(Failures, ALostContextSaysSo) {
+  const Context context{quick()};
+  const shim::Failing lost{[](std::string_view function, std::size_t) {
+    return function == "clFinish" ? CL_INVALID_COMMAND_QUEUE : CL_SUCCESS;
+  }};
+  EXPECT_THAT([&] { tune(context, Problem{"forward sgd size=9"}); },
+              Fails(ErrorCode::device_lost, "the context is lost"));
+}
+
+// Only the reference needs no scratch for the gradient of a fused activation.
+class Scratch : public Cached, public testing::WithParamInterface<std::tuple<Search, bool>> {};
+INSTANTIATE_TEST_SUITE_P(, Scratch,
+                         testing::Combine(testing::Values(Search::standard, Search::none),
+                                          testing::Bool()));
+
+TEST_P(Scratch, ThatCannotBeHadMovesOnToACandidateWithLess) {
+  const auto [search, at_first_use] = GetParam();
+  const Dense op{.batch = 600, .inputs = 5, .outputs = 40, .activation = Activation::relu};
+  const Context context{with_cache({.search = search})};
+  Auto<Backward<Dense>> layer{context, op};
+  // Scratch is the next buffer of this size once a candidate's turn has come.
+  bool armed = search == Search::none, doomed = false;
+  state_of(context).on_progress = [&](const Progress& progress) {
+    armed = progress.candidate != "reference";
+  };
+  {
+    const shim::Failing starved{
+        [&, late = at_first_use](std::string_view function, std::size_t bytes) {
+          if (function == "clCreateBuffer" && bytes > 100)
+            doomed = armed && bytes >= op.output_bytes();
+          const bool fails =
+              doomed && (late ? function.starts_with("clEnqueue") : function == "clCreateBuffer");
+          doomed = doomed && !fails;
+          return fails ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS;
+        }};
+    layer.prepare();
+  }
+  EXPECT_EQ(layer.report().selected, "reference") << layer.report();
+  EXPECT_THAT(testing::PrintToString(layer.report()), HasSubstr("out of device memory"));
+  EXPECT_TRUE(solves(context, layer, example_of<Backward<Dense>>(op)));
+  EXPECT_THAT(cache().list(), testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace kernpick::test

@@ -1,0 +1,64 @@
+// What threads may share.
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <thread>
+#include <vector>
+
+#include <kernpick/kernpick.hpp>
+
+namespace kernpick::test {
+namespace {
+
+const Options options{.cache = "off", .disabled_families = std::vector<std::string>{"clblast"}};
+
+// Its gradient goes through the context's scratch, which a second thread could spoil.
+constexpr Dense dense{.batch = 64, .inputs = 8, .outputs = 32, .activation = Activation::relu};
+using Layer = Auto<Backward<Dense>>;
+
+void on_four_threads(const std::function<void(float own_number)>& work) {
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (int number = 1; number <= 4; ++number) threads.emplace_back(work, number);
+}
+
+void expect_own_results(const Context& context, Layer& layer, float number) {
+  const auto filled = [](std::size_t bytes, float value) {
+    return std::vector<float>(bytes / sizeof(float), value);
+  };
+  const Buffer ones{context, filled(dense.output_bytes(), 1)}, result{context, dense.input_bytes()};
+  Buffer gradient{context, dense.output_bytes()};
+  for (int step = 1; step <= 30; ++step) {
+    const std::vector<float> host = filled(gradient.bytes(), number * step);
+    gradient.write_async(host).wait();
+    layer.run({.grad_output = gradient, .weights = ones, .grad_input = result, .output = ones});
+    ASSERT_EQ(result.read(), filled(result.bytes(), number * step * dense.outputs));
+    EXPECT_FALSE(layer.report().selected.empty());
+    EXPECT_GT(context.statistics().candidates_tried, 0);
+  }
+}
+
+TEST(Threads, ShareOneLayerFromItsFirstRun) {
+  const Context context{options};
+  Layer layer{context, dense};
+  on_four_threads([&](float number) { expect_own_results(context, layer, number); });
+}
+
+TEST(Threads, ShareOneContext) {
+  const Context context{options};
+  on_four_threads([&](float number) {
+    Layer layer{context, dense};
+    expect_own_results(context, layer, number);
+  });
+}
+
+TEST(Threads, HaveAContextEach) {
+  on_four_threads([](float number) {
+    const Context context{options};
+    Layer layer{context, dense};
+    expect_own_results(context, layer, number);
+  });
+}
+
+}  // namespace
+}  // namespace kernpick::test

@@ -1,0 +1,44 @@
+// One call of each family that the stored cases are too small for. With them, these are what
+// tools/check-devices runs on its slow runtimes.
+#include "kernels/examine.hpp"
+
+namespace kernpick::test {
+namespace {
+
+class Families : public Examiner {
+ protected:
+  template <class Interface, class Op>
+  static void run_best_guess(const std::string& family, const Op& op) {
+    list_thoroughly();
+    for (const std::string& name : usable(candidates<Interface>(context(), op))) {
+      if (family_of(name) != family) continue;
+      EXPECT_TRUE(
+          solves(context(), Fixed<Interface>{context(), op, name}, example_of<Interface>(op)))
+          << name;
+      return;
+    }
+    ADD_FAILURE() << "no candidate of " << family;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Families, testing::Values(Guise::own),
+                         testing::PrintToStringParamName());
+
+TEST_P(Families, Winograd) {
+  const Conv2d op{.batch = 1,
+                  .in_channels = 2,
+                  .out_channels = 3,
+                  .input = {5, 4},
+                  .filter = 3,
+                  .padding = 1,
+                  .bias = true};
+  run_best_guess<Forward<Conv2d>>("winograd", op);
+  run_best_guess<BackpropWeights<Conv2d>>("winograd", op);
+}
+
+TEST_P(Families, ThinProducts) {
+  run_best_guess<Forward<MatMul>>("gemv", MatMul{2, 5, 1, 37});
+  run_best_guess<Forward<MatMul>>("deep", MatMul{1, 35, 30, 4096, true});
+}
+
+}  // namespace
+}  // namespace kernpick::test
