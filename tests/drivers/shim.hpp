@@ -16,7 +16,7 @@ using Verdict = std::function<cl_int(std::string_view function, std::size_t byte
 // In force for its lifetime.
 class Failing {
  public:
-  explicit Failing(Verdict verdict);
+  explicit Failing(Verdict given);
   Failing(const Failing&) = delete;
   Failing& operator=(const Failing&) = delete;
   ~Failing();

@@ -15,8 +15,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto folder = std::filesystem::temp_directory_path();
   const std::string name = fmt::format("kernpick-fuzz-{}", getpid());
   Store store{folder, 1 << 20, [](const std::string&) {}};
-  for (const std::string& file :
-       {text, fmt::format("kernpick {}\n{}", hash(name + '\n' + text), text)}) {
+  const std::string sealed = fmt::format("kernpick {}\n{}", hash(name + '\n' + text), text);
+  for (const std::string& file : {text, sealed}) {
     std::ofstream{folder / (name + ".kernpick"), std::ios::binary} << file;
     const std::string payload = store.read(name).value_or("");
     std::filesystem::remove(folder / (name + ".kernpick"));
