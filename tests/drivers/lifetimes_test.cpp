@@ -1,5 +1,7 @@
 #include <malloc.h>
 
+#include <thread>
+
 #include "drivers/shim.hpp"
 #include "support/exact.hpp"
 #include "support/support.hpp"
@@ -36,6 +38,9 @@ TEST(Lifetimes, CLBlastLetsGoOfTheContext) {
                        example_of<Forward<Dense>>(dense)));
   }
   owner.finish();
+  // A driver may let go of finished commands a moment later.
+  for (int naps = 0; naps < 500 && references() != before; ++naps)
+    std::this_thread::sleep_for(10ms);
   EXPECT_EQ(references(), before);
 }
 
