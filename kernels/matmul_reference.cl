@@ -27,14 +27,15 @@ kernel void matmul(const MatMul job, IN(a), IN(b), OUT(c)) {
   global const float* a = START(a) + entry * job.a.batch + head * job.a.head;
   global const float* b = START(b) + entry * job.b.batch + head * job.b.head;
   global float* c = START(c) + entry * job.c.batch + head * job.c.head;
-  const int4 rows = min(top + (int4)(0, 1, 2, 3), job.m - 1) * job.a.row;
-  const int4 columns = min(left + (int4)(0, 1, 2, 3), job.n - 1) * job.b.column;
+  // Oclgrind gets min() of a vector and a scalar wrong.
+  const int4 rows = min(top + (int4)(0, 1, 2, 3), (int4)(job.m - 1)) * job.a.row;
+  const int4 columns = min(left + (int4)(0, 1, 2, 3), (int4)(job.n - 1)) * job.b.column;
 
   LongSum sum = {0};
   for (int i = 0; i < job.k; ++i) {
-    const float4 left = gather(a + i * job.a.column, rows),
-                 right = gather(b + i * job.b.row, columns);
-    add_term(&sum, (float16)(left.s0 * right, left.s1 * right, left.s2 * right, left.s3 * right));
+    const float4 of_a = gather(a + i * job.a.column, rows);
+    const float4 of_b = gather(b + i * job.b.row, columns);
+    add_term(&sum, (float16)(of_a.s0 * of_b, of_a.s1 * of_b, of_a.s2 * of_b, of_a.s3 * of_b));
   }
   float results[16];
   vstore16(value_of(sum), 0, results);
