@@ -11,18 +11,20 @@ INLINE float2 log_sum_exp(global const float* logits, int classes) {
   return (float2)(largest, log(value_of(sum)));
 }
 
-// One group does the whole batch.
-kernel void forward(int batch, int classes, int accumulate, IN(logits), IN(labels), OUT(loss)) {
+// One group does all of it: the rounds from `first` to `end`, of a row to each work-item.
+kernel void forward(uint first, uint end, int batch, int classes, int accumulate, IN(logits),
+                    IN(labels), OUT(loss)) {
   local float room[256];
   LongSum sum = {0};
-  for (uint row = get_local_id(0); row < batch; row += get_local_size(0)) {
+  const uint item = get_local_id(0), items = get_local_size(0);
+  for (uint row = first * items + item; row < min(end * items, (uint)batch); row += items) {
     global const float* logits = START(logits) + row * classes;
     const int label = ((global const int*)START(labels))[row];
     const float2 total = log_sum_exp(logits, classes);
     add_term(&sum, label >= 0 && label < classes ? total.x - logits[label] + total.y : NAN);
   }
-  const float total = sum_over_lanes(room, value_of(sum), get_local_id(0), get_local_size(0), 1);
-  if (get_local_id(0) == 0) put(START(loss), total / batch, accumulate);
+  const float total = sum_over_lanes(room, value_of(sum), item, items, 1);
+  if (item == 0) put(START(loss), total / batch, accumulate);
 }
 
 kernel void backward(int batch, int classes, float grad_loss, int accumulate, IN(logits),

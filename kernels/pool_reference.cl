@@ -1,4 +1,5 @@
-// Pooling and its gradient, by definition: one work-item goes through a whole plane.
+// Pooling and its gradient, by definition: one work-item goes through a plane's windows from
+// `first` to `end`.
 #include "common.cl"
 #include "long_sum.cl"
 #include "pooling.cl"
@@ -30,26 +31,27 @@ INLINE float mean(const Pooling pool, global const float* plane, int window) {
   return value_of(sum) / taps_of(pool);
 }
 
-kernel void forward(const Pooling pool, IN(input), OUT(output)) {
+kernel void forward(const Pooling pool, int first, int end, IN(input), OUT(output)) {
   const size_t plane = get_global_id(0);
   if (plane >= pool.planes) return;
   const int windows = pool.out_height * pool.out_width;
   global const float* input = START(input) + plane * pool.height * pool.width;
-  for (int window = 0; window < windows; ++window) {
+  for (int window = first; window < end; ++window) {
     put(START(output) + plane * windows + window,
         pool.is_max ? input[winner(pool, input, window)] : mean(pool, input, window),
         pool.accumulate);
   }
 }
 
-kernel void backward(const Pooling pool, IN(grad_output), IN(input), OUT(grad_input)) {
+kernel void backward(const Pooling pool, int first, int end, IN(grad_output), IN(input),
+                     OUT(grad_input)) {
   const size_t plane = get_global_id(0);
   if (plane >= pool.planes) return;
   const int pixels = pool.height * pool.width;
   const int windows = pool.out_height * pool.out_width;
   global float* grad_input = START(grad_input) + plane * pixels;
-  for (int at = 0; !pool.accumulate && at < pixels; ++at) grad_input[at] = 0;
-  for (int window = 0; window < windows; ++window) {
+  for (int at = 0; first == 0 && !pool.accumulate && at < pixels; ++at) grad_input[at] = 0;
+  for (int window = first; window < end; ++window) {
     const float gradient = START(grad_output)[plane * windows + window];
     if (pool.is_max) grad_input[winner(pool, START(input) + plane * pixels, window)] += gradient;
     for (int tap = 0; !pool.is_max && tap < taps_of(pool); ++tap) {

@@ -19,10 +19,6 @@ bool all_usable(const std::vector<Entrant>& entrants) {
   });
 }
 
-Plan tuned_plan(const ContextState& context, const Task& task, const Entrant& entrant) {
-  return plan_call(task, entrant.candidate, context.target, {task.batch});
-}
-
 // The first stored pick of this very problem that the options allow, and that still builds.
 std::optional<Chosen> stored_choice(ContextState& context, const Task& task,
                                     const std::vector<Pick>& picks) {
@@ -57,8 +53,7 @@ struct Field {
 std::string stand_in_for(const std::string& leader, const ContextState& context, const Task& task) {
   if (!lineup(context, task, {leader}).empty()) return leader;
   for (const Entrant& entrant : lineup(context, task)) {
-    if (entrant.candidate.family() == leader.substr(0, leader.find('/')))
-      return entrant.candidate.name;
+    if (entrant.candidate.family() == family_in(leader)) return entrant.candidate.name;
   }
   return leader;
 }
@@ -168,7 +163,7 @@ Chosen choose(ContextState& context, const Task& task, const std::vector<Entrant
 
 Chosen choose_by_name(ContextState& context, const Task& task, const std::string& name) {
   const std::vector<Entrant> entrants = lineup(context, task, {name});
-  if (std::ranges::count(context.scope.disabled_families, name.substr(0, name.find('/'))) > 0)
+  if (std::ranges::count(context.scope.disabled_families, family_in(name)) > 0)
     refuse("{} cannot be used: its family is switched off", name);
   if (entrants.empty()) {
     std::vector<std::string> names;

@@ -58,7 +58,7 @@ void Contest::announce(const std::string& candidate, std::size_t index) const {
 void Contest::build(std::size_t candidate) {
   const Entrant& entrant = entrants_[candidate];
   if (entrant.run) return;
-  context_.queue.build(plan_call(task_, entrant.candidate, context_.target, {task_.batch}));
+  context_.queue.build(tuned_plan(context_, task_, entrant));
   if (!trial_) context_.queue.reserve_scratch(entrant.scratch);
 }
 

@@ -44,6 +44,10 @@ std::vector<Entrant> lineup(const ContextState& context, const Task& task,
   });
 }
 
+Plan tuned_plan(const ContextState& context, const Task& task, const Entrant& entrant) {
+  return plan_call(task, entrant.candidate, context.target, {task.batch});
+}
+
 Report blank_report(const ContextState& context, const Task& task,
                     const std::vector<Entrant>& entrants) {
   Report report{.problem = task.text, .device = context.target.device.name, .flops = task.flops};

@@ -25,6 +25,9 @@ std::vector<Entrant> lineup(const ContextState& context, const Task& task);
 std::vector<Entrant> lineup(const ContextState& context, const Task& task,
                             const std::vector<std::string>& names);
 
+// The entrant's plan for the call that is tuned.
+Plan tuned_plan(const ContextState& context, const Task& task, const Entrant& entrant);
+
 // A report in which nothing is tried yet.
 Report blank_report(const ContextState& context, const Task& task,
                     const std::vector<Entrant>& entrants);

@@ -21,6 +21,8 @@ inline constexpr Index element_bytes = 4;
 
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
+// The length of as few equal pieces as are at most `most` long.
+constexpr Index equal_piece(Index size, Index most) { return ceil_div(size, ceil_div(size, most)); }
 constexpr std::int32_t int32(Index value) { return static_cast<std::int32_t>(value); }
 
 // The product of non-negative sizes, held at 2^60 so that it cannot overflow.

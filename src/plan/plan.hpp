@@ -139,6 +139,15 @@ class Plan {
              values...);
     }
   }
+  // Calls `launch(first, end)` on stretches of [0, count) that are each short of a watchdog, for a
+  // plain kernel whose work-items go through all of it alone, with so many terms at each index.
+  template <class LaunchStretch>
+  void in_stretches(Index count, Index terms, LaunchStretch launch) const {
+    constexpr Index terms_in_a_row = Index{1} << 17;
+    const Index stretch = device().is_cpu ? count : std::max<Index>(terms_in_a_row / terms, 1);
+    for (Index first = 0; first < count; first += stretch)
+      launch(int32(first), int32(std::min(first + stretch, count)));
+  }
   void add(const BlasProduct& product) { steps_.emplace_back(product); }
 
   // Names a program that another batch may launch, so that no call has to compile.

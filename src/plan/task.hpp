@@ -81,15 +81,15 @@ struct Tensor {
 
 inline constexpr std::string_view reference_name = "reference";
 
+inline std::string_view family_in(std::string_view name) { return name.substr(0, name.find('/')); }
+
 struct Candidate {
   std::string name;      // "family" or "family/parameters"
   std::string declined;  // why it cannot be used; empty if it can
   bool standard = true;  // else only a thorough search lists it
   std::function<void(Plan&, const Request&)> add_steps;
 
-  [[nodiscard]] std::string_view family() const {
-    return std::string_view{name}.substr(0, name.find('/'));
-  }
+  [[nodiscard]] std::string_view family() const { return family_in(name); }
 };
 
 struct Task {

@@ -35,6 +35,15 @@ TEST_P(Families, Winograd) {
   run_best_guess<BackpropWeights<Conv2d>>("winograd", op);
 }
 
+TEST_P(Families, NormalisationsReferenceInTeams) {
+  target().device.max_work_group = std::min<std::int64_t>(target().device.max_work_group, 64);
+  const Report report =
+      verify(context(), Problem{"backward batch_norm batch=30 channels=1 input=6"});
+  EXPECT_THAT(report.candidates,
+              testing::Each(testing::Field(&CandidateReport::outcome, Outcome::verified)))
+      << report;
+}
+
 TEST_P(Families, ThinProducts) {
   run_best_guess<Forward<MatMul>>("gemv", MatMul{2, 5, 1, 37});
   run_best_guess<Forward<MatMul>>("deep", MatMul{1, 35, 30, 4096, true});

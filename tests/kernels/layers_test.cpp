@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "kernels/examine.hpp"
+#include "ops/operations.hpp"
 
 namespace kernpick::test {
 namespace {
@@ -13,16 +14,19 @@ class Layers : public Examiner {
  protected:
   Layers() { list_thoroughly(); }
 
+  static void expect_all_right(const std::string& problem) {
+    const Report report = verify(context(), Problem{problem});
+    EXPECT_GE(usable(report.candidates).size(), 2U) << report;
+    for (const CandidateReport& row : report.candidates) {
+      EXPECT_THAT(row.outcome, testing::AnyOf(Outcome::verified, Outcome::declined)) << report;
+    }
+  }
+
   static void verify_directions(std::size_t count, const std::vector<std::string>& operations) {
     constexpr std::array directions{"forward ", "backward ", "backprop_weights "};
     for (const std::string& operation : operations) {
-      for (const char* direction : std::span{directions}.first(count)) {
-        const Report report = verify(context(), Problem{direction + operation});
-        EXPECT_GE(usable(report.candidates).size(), 2U) << report;
-        for (const CandidateReport& row : report.candidates) {
-          EXPECT_THAT(row.outcome, testing::AnyOf(Outcome::verified, Outcome::declined)) << report;
-        }
-      }
+      for (const char* direction : std::span{directions}.first(count))
+        expect_all_right(direction + operation);
     }
   }
 
@@ -68,6 +72,22 @@ TEST_P(Layers, Pooling) {
         2, {kind + "input=37x19 window=3 padding=1 stride=2",
             kind + "input=17x13 window=2x3 padding=1x0 stride=3x5", kind + "input=7 window=7",
             kind + "input=72 window=72", kind + "input=20 window=7 stride=3"});
+  }
+}
+
+// The other candidates share no code with the references, so here they vouch for them.
+TEST_P(Layers, LongReferencesTakeSeveralLaunches) {
+  if (target().device.is_cpu) GTEST_SKIP() << "a CPU has no watchdog";
+  for (const std::string text :
+       {"forward squared_loss batch=130 size=262144",
+        "forward softmax_cross_entropy batch=300 classes=40000",
+        "forward avg_pool2d batch=1 channels=2 input=260 window=3 stride=2",
+        "backward max_pool2d batch=1 channels=2 input=260 window=3 stride=2"}) {
+    const detail::Task task = detail::parse_task(text);
+    const auto plan =
+        detail::plan_call(task, task.candidates(target()).back(), target(), {task.batch});
+    EXPECT_GT(plan.steps().size(), 1U) << text;
+    expect_all_right(text);
   }
 }
 

@@ -22,8 +22,7 @@ struct Blocking {
 
 // Equal pieces of at most about `most`.
 Index piece(Index size, Index most, Index multiple) {
-  return round_up(ceil_div(size, ceil_div(size, std::max(most / multiple, Index{1}) * multiple)),
-                  multiple);
+  return round_up(equal_piece(size, std::max(most / multiple, Index{1}) * multiple), multiple);
 }
 
 void multiply_as_given(Plan& plan, const Product& product, const Blocking& blocking) {

@@ -7,9 +7,6 @@
 namespace kernpick::detail {
 namespace {
 
-// As few equal pieces as are at most `most` long.
-Index piece(Index size, Index most) { return ceil_div(size, ceil_div(size, most)); }
-
 bool runs_along(const Axis& axis) { return axis.inner().stride == 1; }
 
 Index tiles_of(const Product& product, Index tile_m, Index tile_n) {
@@ -76,8 +73,8 @@ void add_cpu_method(Methods& methods, const Product& given, const DeviceInfo& de
   const Index width = length >= 16 && device.vector_width >= 16 ? 16 : length >= 8 ? 8 : 4;
   const Index rows = along_depth ? 1 : width;
   const Index vectors = ceil_div(tuned.m(), rows);
-  const Index item_n = piece(tuned.n(), along_depth ? 3 : vectors == 1 ? 8 : 5);
-  const Index item_m = piece(vectors, std::clamp<Index>(10 / item_n, 1, along_depth ? 4 : 8));
+  const Index item_n = equal_piece(tuned.n(), along_depth ? 3 : vectors == 1 ? 8 : 5);
+  const Index item_m = equal_piece(vectors, std::clamp<Index>(10 / item_n, 1, along_depth ? 4 : 8));
   const Program program{
       "gemm_cpu_thin.cl",
       {{"WIDTH", width}, {"ALONG_DEPTH", along_depth}, {"ITEM_M", item_m}, {"ITEM_N", item_n}}};
@@ -149,14 +146,15 @@ Methods tiny_methods(const Product& given, const Target& target) {
         const bool along_depth = runs_along(product.a.columns) && runs_along(product.b.rows);
         // Lanes along the depth, or else neighbouring tiles down a's columns.
         if (!flipped)
-          add_gpu_methods(methods, {piece(product.m(), 5), piece(product.n(), 5), 32, true},
+          add_gpu_methods(methods,
+                          {equal_piece(product.m(), 5), equal_piece(product.n(), 5), 32, true},
                           product, target.device, flipped,
                           runs_along(product.a.columns) || runs_along(product.b.rows));
         if (!along_depth && runs_along(product.a.rows)) {
           const Index rows = ceil_div(product.m(), 2);
-          add_gpu_methods(methods,
-                          {2, piece(product.n(), 10), std::max<Index>(128 / rows, 1) / 2, false},
-                          product, target.device, flipped, true);
+          add_gpu_methods(
+              methods, {2, equal_piece(product.n(), 10), std::max<Index>(128 / rows, 1) / 2, false},
+              product, target.device, flipped, true);
         }
       });
 }
@@ -173,8 +171,8 @@ Methods deep_methods(const Product& given, const Target& target) {
         const bool along_depth = runs_along(product.a.columns) && runs_along(product.b.rows);
         for (const Index most : {5, 7}) {
           add_gpu_methods(methods,
-                          {piece(product.m(), most), piece(product.n(), most), along_depth ? 32 : 8,
-                           along_depth},
+                          {equal_piece(product.m(), most), equal_piece(product.n(), most),
+                           along_depth ? 32 : 8, along_depth},
                           product, target.device, flipped, methods.list.empty());
         }
       });

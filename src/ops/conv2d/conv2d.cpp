@@ -22,12 +22,7 @@ Extent extent_of(const Conv2d& op, Index Size2d::*axis, std::string_view name) {
 }
 
 Geometry geometry_of(const Conv2d& op) {
-  require_groups(op.in_channels, op.out_channels, op.groups);
-  require_at_least("input", op.input, 1);
-  require_at_least("filter", op.filter, 1);
-  require_at_least("padding", op.padding, 0);
-  require_at_least("stride", op.stride, 1);
-  require_at_least("dilation", op.dilation, 1);
+  require_convolution(op);
   require_at_least("extra_padding", op.extra_padding, 0);
   return {op.groups, op.in_channels / op.groups, op.out_channels / op.groups,
           extent_of(op, &Size2d::height, "height"), extent_of(op, &Size2d::width, "width")};

@@ -6,6 +6,7 @@
 #include <kernpick/activation.hpp>
 
 #include "ops/conv2d/pass.hpp"
+#include "ops/rules.hpp"
 
 namespace kernpick::detail {
 
@@ -37,7 +38,17 @@ Task convolution_task(const Convolution& layer, Index batch,
 // Needs no scratch, whatever the activation.
 void add_reference(Plan& plan, const Convolution& layer, const Request& request);
 
-// The checks of Conv2d and ConvTranspose2d on the fields that they share.
 void require_groups(Index in_channels, Index out_channels, Index groups);
+
+// The checks of Conv2d and ConvTranspose2d on the fields that they share.
+template <class Op>
+void require_convolution(const Op& op) {
+  require_groups(op.in_channels, op.out_channels, op.groups);
+  require_at_least("input", op.input, 1);
+  require_at_least("filter", op.filter, 1);
+  require_at_least("padding", op.padding, 0);
+  require_at_least("stride", op.stride, 1);
+  require_at_least("dilation", op.dilation, 1);
+}
 
 }  // namespace kernpick::detail

@@ -183,7 +183,7 @@ Offer<Pass> offer_flat(const Pass& pass, const DeviceInfo& device) {
   const Index width = map_widths(device)[0];
   const Index accumulators = width == 16 ? 24 : 12;
   const Index all_results = pass.direction == Direction::backward ? channels : filters;
-  const Index results = ceil_div(all_results, ceil_div(all_results, accumulators / 3));
+  const Index results = equal_piece(all_results, accumulators / 3);
   const bool promising = std::min(channels, filters) <= 32;
   Offer<Pass> offer{.declined = "the rows are too long for its buffer"};
   for (const Index band_floats : {room / 4, room / 16, room}) {

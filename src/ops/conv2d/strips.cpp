@@ -132,15 +132,13 @@ Strip best_guess(const Pass& pass, const DeviceInfo& device) {
   const bool weights = pass.direction == Direction::backprop_weights;
   const Index all_results = backward ? geometry.channels : geometry.filters;
   const Size2d size = backward ? geometry.image() : geometry.features();
-  const auto results_up_to = [&](Index most) {
-    return ceil_div(all_results, ceil_div(all_results, most));
-  };
   const Index most_sums = has_few_registers(device) ? 50 : 100;
   const Index results =
-      results_up_to(weights ? std::clamp<Index>(most_sums / geometry.taps(), 1, 4) : 8);
+      equal_piece(all_results, weights ? std::clamp<Index>(most_sums / geometry.taps(), 1, 4) : 8);
 
   const Index outputs = pass.batch * geometry.groups * all_results * area(size);
-  if (outputs < cores_of(device) * 16384) return {4, std::min(results, results_up_to(4))};
+  if (outputs < cores_of(device) * 16384)
+    return {4, std::min(results, equal_piece(all_results, 4))};
   // A small filter's gradient gains more from the registers that a short strip leaves.
   if (weights && geometry.taps() <= 9) return {4, results};
   // A long strip spreads the loads of a large filter over more pixels.

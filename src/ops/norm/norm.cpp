@@ -1,6 +1,7 @@
 #include "ops/norm/norm.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "cores/reduce.hpp"
 #include "ops/rules.hpp"
@@ -15,6 +16,7 @@ struct Reference {
   std::int32_t outer, sets, inner, by_set;
   float epsilon, momentum;
   std::int32_t training, accumulate;
+  std::int32_t lanes, inner_lanes;
 };
 
 // Appends two tensors. If they are optional, a call gives both or neither.
@@ -80,7 +82,10 @@ NormOperands Norm::operands() const {
 }
 
 void Norm::add_reference(Plan& plan) const {
-  const Program program{"norm_reference.cl"};
+  const bool is_cpu = plan.device().is_cpu;
+  const Program program{"norm_reference.cl", {{"GROUPS_SHARE", !is_cpu}}};
+  const Index group = is_cpu ? 1 : small_group(plan.device());
+  const Index lanes = values_in_a_set() > 16 * group ? group : 1;
   const Reference norm{int32(outer),
                        int32(sets),
                        int32(inner),
@@ -88,29 +93,33 @@ void Norm::add_reference(Plan& plan) const {
                        epsilon,
                        momentum,
                        int32(request.training),
-                       int32(request.accumulate)};
-  const Index group = plan.device().is_cpu ? 1 : small_group(plan.device());
-  const Grid each_set = Grid::covering(sets, std::min<Index>(group, 32));
+                       int32(request.accumulate),
+                       int32(lanes),
+                       int32(std::bit_floor<std::uint64_t>(std::min(inner, lanes)))};
+  const auto for_each_set = [&](const char* kernel, auto... tensors) {
+    constexpr Index passes = 5;
+    plan.launch_in_pieces(program, kernel, Grid::covering(sets * lanes, group),
+                          passes * values_in_a_set() * group / lanes, norm, tensors...);
+  };
   const NormOperands at = operands();
   if (direction == Direction::forward) {
-    return plan.launch(program, "forward", each_set, norm, at.input, at.weights, at.bias,
-                       at.running_mean, at.running_variance, at.output);
+    return for_each_set("forward", at.input, at.weights, at.bias, at.running_mean,
+                        at.running_variance, at.output);
   }
   if (!is_batch_norm && at.grad_weights) {
     constexpr Index floats_of_statistics = 4;
     Address kept;
     if (plan.room_for(floats_of_statistics) >= sets) {
       kept = plan.allocate(floats_of_statistics * sets);
-      plan.launch(program, "keep_statistics", each_set, norm, at.input, kept);
+      for_each_set("keep_statistics", at.input, kept);
     }
-    plan.launch(program, "inner_gradients", {inner, group}, norm, kept, at.grad_output, at.input,
-                at.grad_weights, at.grad_bias);
+    plan.launch_in_pieces(program, "inner_gradients", {inner, group}, sets * (kept ? 2 : 3 * inner),
+                          norm, kept, at.grad_output, at.input, at.grad_weights, at.grad_bias);
   }
   if (!is_batch_norm && !at.grad_input) return;
-  plan.launch(program, "backward", each_set, norm, at.grad_output, at.input, at.weights,
-              at.running_mean, at.running_variance, at.grad_input,
-              is_batch_norm ? at.grad_weights : Address{},
-              is_batch_norm ? at.grad_bias : Address{});
+  for_each_set("backward", at.grad_output, at.input, at.weights, at.running_mean,
+               at.running_variance, at.grad_input, is_batch_norm ? at.grad_weights : Address{},
+               is_batch_norm ? at.grad_bias : Address{});
 }
 
 }  // namespace kernpick::detail

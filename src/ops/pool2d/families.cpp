@@ -73,15 +73,12 @@ void add_loops(Plan& plan, const Job& job) {
          by_window ? op.output : op.input, Pool::grad_output, op.forward_input(), op.grad_input());
 }
 
-// For kernels whose work-items take whole planes.
-void add_by_planes(Plan& plan, const Job& job, const Program& program, Grid grid) {
+void add_for_cpu(Plan& plan, const Job& job) {
+  const Program program{"pool_planes.cl"};
+  const Grid grid{ceil_div(planes_of(job), 8), 1};
   if (is_forward(job)) return plan.launch(program, "forward", grid, packed(job), input, output);
   plan.launch(program, "backward", grid, packed(job), Pool::grad_output, job.op.forward_input(),
               job.op.grad_input());
-}
-
-void add_for_cpu(Plan& plan, const Job& job) {
-  add_by_planes(plan, job, Program{"pool_planes.cl"}, {ceil_div(planes_of(job), 8), 1});
 }
 
 Offer<Job> offer_windows(const Job& job, const Target& target) {
@@ -118,8 +115,18 @@ Offer<Job> offer_rows(const Job& job, const Target& target) {
 }
 
 void add_reference(Plan& plan, const Job& job) {
-  add_by_planes(plan, job, Program{"pool_reference.cl"},
-                Grid::covering(planes_of(job), small_group(plan.device())));
+  const Pool& op = job.op;
+  const Grid grid = Grid::covering(planes_of(job), small_group(plan.device()));
+  const Index taps = op.window.height * op.window.width;
+  plan.in_stretches(op.output.height * op.output.width, taps, [&](int first, int end) {
+    const auto launch_stretch = [&](const char* kernel, auto... tensors) {
+      plan.launch_in_pieces(Program{"pool_reference.cl"}, kernel, grid,
+                            grid.group_size * (end - first) * taps, packed(job), first, end,
+                            tensors...);
+    };
+    if (is_forward(job)) return launch_stretch("forward", input, output);
+    launch_stretch("backward", Pool::grad_output, op.forward_input(), op.grad_input());
+  });
 }
 
 }  // namespace

@@ -47,12 +47,12 @@ void add_steps(Plan& plan, const Job& job, const Teams& teams) {
 
 template <Direction direction>
 void add_reference(Plan& plan, const Job& job) {
-  with_arguments<direction>(job,
-                            [&](const char* kernel, Index rows, Index size, const auto&... rest) {
-                              plan.launch(Program{"softmax_reference.cl"}, kernel,
-                                          Grid::covering(rows, small_group(plan.device())),
-                                          int32(rows), int32(size), rest...);
-                            });
+  const Index group = small_group(plan.device());
+  with_arguments<direction>(
+      job, [&](const char* kernel, Index rows, Index size, const auto&... rest) {
+        plan.launch_in_pieces(Program{"softmax_reference.cl"}, kernel, Grid::covering(rows, group),
+                              3 * group * size, int32(rows), int32(size), rest...);
+      });
 }
 
 template <Direction direction>

@@ -31,16 +31,21 @@ void add_backward(Plan& plan, const Job& job, const Teams& teams) {
 }
 
 void add_forward_reference(Plan& plan, const Job& job) {
-  plan.launch(Program{"cross_entropy_reference.cl"}, "forward", {1, small_group(plan.device())},
-              int32(job.request.batch), int32(job.op.classes), int32(job.request.accumulate),
-              logits, labels, result);
+  const Index group = small_group(plan.device());
+  plan.in_stretches(
+      ceil_div(job.request.batch, group), 2 * job.op.classes, [&](int first, int end) {
+        plan.launch(Program{"cross_entropy_reference.cl"}, "forward", {1, group}, first, end,
+                    int32(job.request.batch), int32(job.op.classes),
+                    int32(job.request.accumulate || first > 0), logits, labels, result);
+      });
 }
 
 void add_backward_reference(Plan& plan, const Job& job) {
-  plan.launch(Program{"cross_entropy_reference.cl"}, "backward",
-              Grid::covering(job.request.batch, small_group(plan.device())),
-              int32(job.request.batch), int32(job.op.classes), CallScalar{&Scalars::grad_loss},
-              int32(job.request.accumulate), logits, labels, result);
+  const Index group = small_group(plan.device());
+  plan.launch_in_pieces(
+      Program{"cross_entropy_reference.cl"}, "backward", Grid::covering(job.request.batch, group),
+      3 * group * job.op.classes, int32(job.request.batch), int32(job.op.classes),
+      CallScalar{&Scalars::grad_loss}, int32(job.request.accumulate), logits, labels, result);
 }
 
 std::vector<Tensor> tensors_of(const SoftmaxCrossEntropy& op, Direction direction, Index batch) {

@@ -30,8 +30,12 @@ void add_forward(Plan& plan, const Job& job, const Teams& teams) {
 }
 
 void add_forward_reference(Plan& plan, const Job& job) {
-  plan.launch(Program{"squared_loss_reference.cl"}, "loss", {1, small_group(plan.device())},
-              int32(elements_in(job)), int32(job.request.accumulate), input, target, result);
+  const Index group = small_group(plan.device());
+  plan.in_stretches(ceil_div(elements_in(job), group), 1, [&](int first, int end) {
+    plan.launch(Program{"squared_loss_reference.cl"}, "loss", {1, group}, first, end,
+                int32(elements_in(job)), int32(job.request.accumulate || first > 0), input, target,
+                result);
+  });
 }
 
 void add_backward(Plan& plan, const Job& job, Index width) {
