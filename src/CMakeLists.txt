@@ -12,6 +12,11 @@ add_custom_command(
 # Globbed, so that a new family is its own two files and one line in its operation's list.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      api/*.cpp cores/*.cpp ops/*.cpp plan/*.cpp runtime/*.cpp tune/*.cpp)
+if(KERNPICK_CLBLAST)
+  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/runtime/no_blas.cpp)
+else()
+  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/runtime/blas.cpp)
+endif()
 add_library(kernpick ${sources} ${embedded})
 add_library(kernpick::kernpick ALIAS kernpick)
 
@@ -25,15 +30,20 @@ target_include_directories(
 target_link_libraries(
   kernpick
   PUBLIC OpenCL::OpenCL
-  PRIVATE clblast fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-set_target_properties(kernpick PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+if(KERNPICK_CLBLAST)
+  target_link_libraries(kernpick PRIVATE clblast)
+endif()
+set_target_properties(kernpick PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                          VISIBILITY_INLINES_HIDDEN ON)
 
-include(CMakePackageConfigHelpers)
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kernpick)
-write_basic_package_version_file(kernpickConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(TARGETS kernpick EXPORT kernpickTargets)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
-install(EXPORT kernpickTargets NAMESPACE kernpick:: DESTINATION ${package_folder})
-install(FILES ${PROJECT_SOURCE_DIR}/cmake/kernpickConfig.cmake
-              ${CMAKE_CURRENT_BINARY_DIR}/kernpickConfigVersion.cmake
-        DESTINATION ${package_folder})
+if(BUILD_SHARED_LIBS AND NOT SKBUILD)
+  # Structs grow between minor versions, so programs are built again for each.
+  set_target_properties(kernpick PROPERTIES VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(kernpick PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(kernpick PROPERTIES LINK_DEPENDS ${exports})
+endif()

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <chrono>
+#include <filesystem>
 #include <iostream>
 #include <string_view>
 
@@ -34,7 +33,12 @@ class StatusLine {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
+  static bool has_terminal() {
+    std::error_code absent;
+    return std::filesystem::is_character_file("/dev/stderr", absent);
+  }
+
+  bool terminal_ = has_terminal();
   Clock::time_point shown_{};
 };
 

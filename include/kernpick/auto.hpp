@@ -11,7 +11,7 @@ namespace kernpick {
 
 namespace detail {
 class Layer;
-struct ReleaseLayer {
+struct KERNPICK_API ReleaseLayer {
   void operator()(Layer* layer) const;
 };
 }  // namespace detail
@@ -19,7 +19,7 @@ struct ReleaseLayer {
 // Implements Forward<Op>, Backward<Op> or BackpropWeights<Op> with the fastest right candidate,
 // which it finds on first use.
 template <class Interface>
-class Auto final : public Interface {
+class KERNPICK_API Auto final : public Interface {
  public:
   // Checks the descriptor; builds and runs nothing.
   Auto(const Context& context, const typename Interface::Descriptor& op);
@@ -41,7 +41,7 @@ class Auto final : public Interface {
 
 // Implements the same interfaces with one named candidate, which is neither checked nor timed.
 template <class Interface>
-class Fixed final : public Interface {
+class KERNPICK_API Fixed final : public Interface {
  public:
   // Builds the candidate. `name` is one that candidates() lists in a standard or thorough search.
   Fixed(const Context& context, const typename Interface::Descriptor& op, const std::string& name);

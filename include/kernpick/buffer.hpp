@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <kernpick/context.hpp>
+#include <kernpick/memory.hpp>
 
 namespace kernpick {
 
@@ -25,7 +26,7 @@ concept LastingHostData = HostData<Range> && std::ranges::borrowed_range<Range>;
 
 // A copy between host and device that may still be under way. Leave both sides alone until wait()
 // returns. The destructor waits too, but cannot report a failure.
-class Transfer {
+class KERNPICK_API Transfer {
  public:
   Transfer() = default;
 
@@ -54,7 +55,7 @@ class Mapped : public std::span<Element> {
 
 // Untyped bytes on the device. `write`, `read` and `map` take their turn in the context's queue,
 // and return when they are done. Offsets are in bytes.
-class Buffer {
+class KERNPICK_API Buffer {
  public:
   Buffer() = default;
   // Filled with zeros.
@@ -122,17 +123,6 @@ class Buffer {
   static Buffer wrap_bytes(const Context& context, std::span<std::byte> data);
 
   std::unique_ptr<State, Release> state_;
-};
-
-// Where a tensor starts: a buffer, which this does not own, and an offset in bytes. Any multiple
-// of the element size is a valid offset.
-struct Memory {
-  Memory() = default;
-  Memory(cl_mem buffer, std::size_t start = 0) : mem(buffer), offset(start) {}
-  Memory(const Buffer& buffer, std::size_t start = 0) : mem(buffer.mem()), offset(start) {}
-
-  cl_mem mem = nullptr;
-  std::size_t offset = 0;
 };
 
 }  // namespace kernpick

@@ -22,7 +22,7 @@ struct StoredPick {
 
 // The picks and program binaries on disk. Layers use the cache by themselves; this is for looking
 // after it. It needs no device. Unlike a layer, it throws when it cannot do what was asked.
-class Cache {
+class KERNPICK_API Cache {
  public:
   // Reads Options::cache and Options::cache_limit. Throws if the cache is off.
   explicit Cache(const Options& options = {});

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <string_view>
 
 #include <kernpick/device.hpp>
 #include <kernpick/options.hpp>
@@ -27,7 +29,7 @@ struct Statistics {
 
 // A device and an in-order queue, with the programs and scratch memory that its layers share.
 // Copies are handles to the same context.
-class Context {
+class KERNPICK_API Context {
  public:
   // On the best device, or the one that Options::device or KERNPICK_DEVICE names.
   Context();
@@ -44,6 +46,14 @@ class Context {
 
   // Measured on the first call, in a second or two, unless the cache has them.
   [[nodiscard]] Limits limits() const;
+
+  // The picks that this context's layers have made or reused, in the format of Cache::export_picks.
+  // It needs no cache.
+  [[nodiscard]] std::string export_picks() const;
+
+  // Layers that have not yet searched take these picks, ahead of the cache's. Nothing is written to
+  // disk. Returns how many are for this device, driver, precision and release; the rest are left.
+  std::size_t import_picks(std::string_view exported);
 
   // Waits for everything in the queue.
   void finish() const;

@@ -34,6 +34,6 @@ struct Limits {
 };
 
 // Every OpenCL device of every platform; empty where there is none.
-[[nodiscard]] std::vector<DeviceInfo> devices();
+[[nodiscard]] KERNPICK_API std::vector<DeviceInfo> devices();
 
 }  // namespace kernpick

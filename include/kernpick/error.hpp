@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <kernpick/export.h>
+
 namespace kernpick {
 
 enum class ErrorCode {
@@ -14,7 +16,7 @@ enum class ErrorCode {
   driver,         // any other failure of OpenCL or CLBlast
 };
 
-class Error : public std::runtime_error {
+class KERNPICK_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 

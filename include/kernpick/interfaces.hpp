@@ -1,10 +1,12 @@
 #pragma once
 
+#include <kernpick/export.h>
+
 namespace kernpick {
 
 namespace detail {
 template <class Op, class Arguments>
-struct Interface {
+struct KERNPICK_API Interface {
   using Descriptor = Op;
   using Args = Arguments;
 
@@ -17,14 +19,14 @@ struct Interface {
 
 // The operation itself.
 template <class Op>
-struct Forward : detail::Interface<Op, typename Op::ForwardArgs> {};
+struct KERNPICK_API Forward : detail::Interface<Op, typename Op::ForwardArgs> {};
 
 // The gradient of its input.
 template <class Op>
-struct Backward : detail::Interface<Op, typename Op::BackwardArgs> {};
+struct KERNPICK_API Backward : detail::Interface<Op, typename Op::BackwardArgs> {};
 
 // The gradients of its weights and bias.
 template <class Op>
-struct BackpropWeights : detail::Interface<Op, typename Op::BackpropWeightsArgs> {};
+struct KERNPICK_API BackpropWeights : detail::Interface<Op, typename Op::BackpropWeightsArgs> {};
 
 }  // namespace kernpick

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <kernpick/memory.hpp>
+
 namespace kernpick {
 
 using Seconds = std::chrono::duration<double>;
@@ -53,6 +55,7 @@ struct Options {
   std::function<void(const Progress&)> on_progress{};
   // Bytes on disk. Past it, the entries that were used longest ago are deleted.
   std::uintmax_t cache_limit = std::uintmax_t{256} << 20;
+  Allocator allocator{};
 };
 
 }  // namespace kernpick

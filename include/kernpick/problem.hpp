@@ -14,7 +14,7 @@ namespace kernpick {
 //   forward conv2d batch=64 in_channels=8 out_channels=16 input=14x14 filter=5x5 padding=2x2
 // The direction is forward, backward or backprop_weights. The fields are the descriptor's, in any
 // order; one that is left out has its default.
-class Problem {
+class KERNPICK_API Problem {
  public:
   // Throws an Error that names the place of a mistake and what was expected there.
   explicit Problem(std::string_view text);
@@ -33,8 +33,8 @@ class Problem {
 
 // What a search with the context's options would list, best guess first. Each is `not_tried`, or
 // `declined` with its reason. Builds and runs nothing.
-[[nodiscard]] std::vector<CandidateReport> candidates(const Context& context,
-                                                      const Problem& problem);
+[[nodiscard]] KERNPICK_API std::vector<CandidateReport> candidates(const Context& context,
+                                                                   const Problem& problem);
 
 template <class Interface>
 [[nodiscard]] std::vector<CandidateReport> candidates(const Context& context,
@@ -43,13 +43,13 @@ template <class Interface>
 }
 
 // What Auto::prepare does: takes the stored pick, or searches and stores one.
-Report tune(const Context& context, const Problem& problem);
+KERNPICK_API Report tune(const Context& context, const Problem& problem);
 
 // Checks every listed candidate and times it at length; the reference only if no other is right.
 // Uses no stored pick and stores none. Neither the zero-time rule nor the budget applies.
-[[nodiscard]] Report bench(const Context& context, const Problem& problem);
+[[nodiscard]] KERNPICK_API Report bench(const Context& context, const Problem& problem);
 
 // Puts every listed candidate through both of a search's checks. Times and selects none.
-[[nodiscard]] Report verify(const Context& context, const Problem& problem);
+[[nodiscard]] KERNPICK_API Report verify(const Context& context, const Problem& problem);
 
 }  // namespace kernpick

@@ -28,7 +28,7 @@ struct DeviceRank {
 
 // Tunes and times the problems on every device; Options::device is not read. The device with the
 // least total.with_transfers comes first, and those that failed come last.
-[[nodiscard]] std::vector<DeviceRank> rank_devices(const std::vector<Problem>& problems,
-                                                   const Options& options = {});
+[[nodiscard]] KERNPICK_API std::vector<DeviceRank> rank_devices(
+    const std::vector<Problem>& problems, const Options& options = {});
 
 }  // namespace kernpick

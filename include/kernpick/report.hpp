@@ -46,7 +46,7 @@ enum class Basis {
 // The limit of the device that alone would make a problem take longest.
 enum class Bound { unknown, arithmetic, memory, launch };
 
-struct Report {
+struct KERNPICK_API Report {
   std::string problem{};
   std::string device{};
   std::vector<CandidateReport> candidates{};
@@ -68,11 +68,14 @@ struct Report {
 };
 
 // Each enumerator's own name, such as "zero_time".
-[[nodiscard]] std::string_view to_string(Outcome outcome);
-[[nodiscard]] std::string_view to_string(Basis basis);
-[[nodiscard]] std::string_view to_string(Bound bound);
+[[nodiscard]] KERNPICK_API std::string_view to_string(Outcome outcome);
+[[nodiscard]] KERNPICK_API std::string_view to_string(Basis basis);
+[[nodiscard]] KERNPICK_API std::string_view to_string(Bound bound);
+
+// One object, with the fields of a result of `kernpick tune --json`.
+[[nodiscard]] KERNPICK_API std::string to_json(const Report& report);
 
 // The problem, a line for each candidate, then the selection and why.
-std::ostream& operator<<(std::ostream& out, const Report& report);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Report& report);
 
 }  // namespace kernpick

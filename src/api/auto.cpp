@@ -2,9 +2,8 @@
 #include <kernpick/auto.hpp>
 #include <kernpick/problem.hpp>
 
+#include "api/args.hpp"
 #include "api/layer.hpp"
-#include "ops/operations.hpp"
-#include "ops/slots.hpp"
 
 namespace kernpick {
 namespace {
@@ -21,42 +20,6 @@ detail::Task task_for(const typename Interface::Descriptor& op) {
                                    : Direction::backprop_weights);
 }
 
-// Calls `pair` with each field of the Args and its place in the Call.
-template <class Args, class AnyCall, class Pair>
-void match(Args& args, AnyCall& call, Pair pair) {
-  using Slots = detail::Slots<std::remove_const_t<Args>>;
-  std::size_t slot = 0;
-  for (const auto tensor : Slots::tensors) pair(args.*tensor, call.tensors[slot++]);
-  if constexpr (requires { Slots::sizes; }) {
-    slot = 0;
-    for (const auto size : Slots::sizes) pair(args.*size, call.sizes[slot++]);
-  }
-  if constexpr (requires { args.learning_rate; })
-    pair(args.learning_rate, call.scalars.learning_rate);
-  if constexpr (requires { args.grad_loss; }) pair(args.grad_loss, call.scalars.grad_loss);
-  if constexpr (requires { args.step; }) pair(args.step, call.scalars.step);
-  if constexpr (requires { args.seed; }) pair(args.seed, call.scalars.seed);
-  if constexpr (requires { args.training; }) pair(args.training, call.training);
-  if constexpr (requires { args.batch; }) {
-    pair(args.batch, call.batch);
-    pair(args.accumulate, call.accumulate);
-  }
-}
-
-template <class Args>
-Call call_of(const Args& args) {
-  Call call;
-  match(args, call, [](const auto& field, auto& place) { place = field; });
-  return call;
-}
-
-template <class Args>
-Args args_of(const Call& call) {
-  Args args;
-  match(args, call, [](auto& field, const auto& place) { field = place; });
-  return args;
-}
-
 }  // namespace
 
 void detail::ReleaseLayer::operator()(Layer* layer) const { delete layer; }
@@ -70,7 +33,7 @@ void Auto<Interface>::add(const std::string& name, std::unique_ptr<Interface> ca
   std::function<void(const Call&)> run_it;
   if (candidate) {
     run_it = [shared = std::shared_ptr{std::move(candidate)}](const Call& call) {
-      shared->run(args_of<typename Interface::Args>(call));
+      shared->run(detail::args_of<typename Interface::Args>(call));
     };
   }
   layer_->add(name, std::move(run_it));
@@ -83,7 +46,7 @@ void Auto<Interface>::prepare() {
 
 template <class Interface>
 void Auto<Interface>::run(const typename Interface::Args& args) {
-  layer_->run(call_of(args));
+  layer_->run(detail::call_of(args));
 }
 
 template <class Interface>
@@ -100,7 +63,7 @@ Fixed<Interface>::Fixed(const Context& context, const typename Interface::Descri
 
 template <class Interface>
 void Fixed<Interface>::run(const typename Interface::Args& args) {
-  layer_->run(call_of(args));
+  layer_->run(detail::call_of(args));
 }
 
 template <class Interface>

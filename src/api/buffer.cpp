@@ -22,6 +22,8 @@ struct Buffer::State {
   bool wraps_host_memory = false;
 };
 
+Memory::Memory(const Buffer& buffer, std::size_t start) : mem(buffer.mem()), offset(start) {}
+
 // Work in the queue may still use the caller's memory, which may be freed next.
 void Buffer::Release::operator()(State* state) const {
   if (state->wraps_host_memory) state->context->queue.drain();
@@ -44,7 +46,7 @@ Buffer::Buffer(const Context& context, std::size_t bytes) {
     detail::fail(ErrorCode::out_of_memory, "Buffer: {} bytes are asked for, and the device has {}",
                  bytes, context.info().memory_bytes);
   }
-  state_.reset(new State{shared, shared->queue.allocate(bytes), bytes});
+  state_.reset(new State{shared, detail::create_buffer(context.context(), bytes), bytes});
   shared->queue.clear(mem(), bytes);
 }
 

@@ -8,11 +8,6 @@
 namespace kernpick::detail {
 namespace {
 
-Subject subject_of(const ContextState& context, const Task& task) {
-  const Target& target = context.target;
-  return {target.device.name, target.device.driver, target.precision, task.text_without_batch};
-}
-
 bool all_usable(const std::vector<Entrant>& entrants) {
   return !entrants.empty() && std::ranges::all_of(entrants, [](const Entrant& entrant) {
     return entrant.candidate.declined.empty();
@@ -27,8 +22,11 @@ std::optional<Chosen> stored_choice(ContextState& context, const Task& task,
     const std::vector<Entrant> entrants = lineup(context, task, {pick.report.selected});
     if (!all_usable(entrants)) continue;
     try {
-      context.queue.build(tuned_plan(context, task, entrants[0]));
+      const Plan plan = tuned_plan(context, task, entrants[0]);
+      context.queue.build(plan);
+      context.queue.save_programs(plan);
       context.queue.reserve_scratch(entrants[0].scratch);
+      context.used_picks.enter(pick);
       return Chosen{entrants[0], pick.report};
     } catch (const Error& error) {
       if (error.code() == ErrorCode::device_lost) throw;
@@ -42,6 +40,19 @@ bool missed_one_that_is_back(const Pick& pick, const Quarantine& quarantine) {
   return std::ranges::any_of(pick.report.candidates, [&](const CandidateReport& row) {
     return row.reason == Quarantine::reason && !quarantine.bans(row.name);
   });
+}
+
+// Those that may stand in for a search, at any batch: the imported ones, and then the cache's.
+std::vector<Pick> known_picks(const ContextState& context, const Subject& subject,
+                              const std::optional<Quarantine>& quarantine) {
+  std::vector<Pick> picks = context.imported_picks.picks_of(subject);
+  if (context.store) {
+    for (Pick& pick : load_picks(*context.store, subject, kernels_fingerprint())) {
+      if (!missed_one_that_is_back(pick, *quarantine)) picks.push_back(std::move(pick));
+    }
+  }
+  std::erase_if(picks, [&](const Pick& pick) { return !covers(pick, context.scope); });
+  return picks;
 }
 
 struct Field {
@@ -113,30 +124,36 @@ std::optional<Report> built_in_result(Contest& contest, std::size_t added) {
   return report;
 }
 
-void remember(ContextState& context, const Task& task, const Report& report) {
-  save_pick(*context.store,
-            {subject_of(context, task), kernels_fingerprint(), context.scope, report});
+// A doubtful pick is exported all the same, so that those who share it run the same kernels.
+void remember(ContextState& context, const Task& task, Contest& contest, std::size_t added) {
+  const std::string doubt = contest.doubt();
+  if (context.store && !doubt.empty())
+    contest.report().note = "the pick is not stored, since " + doubt;
+  const std::optional<Report> report = built_in_result(contest, added);
+  if (!report) return;
+  const Pick pick{context.subject_of(task.text_without_batch), kernels_fingerprint(), context.scope,
+                  *report};
+  context.used_picks.enter(pick);
+  if (!context.store || !doubt.empty()) return;
+
+  save_pick(*context.store, pick);
   // A GPU's driver has each binary at hand. PoCL compiles anew to make one.
   if (!context.target.device.is_cpu) context.queue.save_all_programs();
   context.queue.save_programs(
-      tuned_plan(context, task, lineup(context, task, {report.selected}).at(0)));
+      tuned_plan(context, task, lineup(context, task, {report->selected}).at(0)));
 }
 
 }  // namespace
 
 Chosen choose(ContextState& context, const Task& task, const std::vector<Entrant>& added) {
-  std::vector<Pick> picks;
+  const Subject subject = context.subject_of(task.text_without_batch);
   std::optional<Quarantine> quarantine;
   if (context.store) {
-    const Subject subject = subject_of(context, task);
     quarantine.emplace(*context.store,
                        fmt::format("{}\n{}\n{}\n{}", subject.device, subject.driver,
                                    kernels_fingerprint(), subject.problem_without_batch));
-    picks = load_picks(*context.store, subject, kernels_fingerprint());
-    std::erase_if(picks, [&](const Pick& pick) {
-      return !covers(pick, context.scope) || missed_one_that_is_back(pick, *quarantine);
-    });
   }
+  const std::vector<Pick> picks = known_picks(context, subject, quarantine);
   const std::optional<Chosen> stored = stored_choice(context, task, picks);
   if (stored && (added.empty() || context.scope.search == Search::none)) return *stored;
 
@@ -150,21 +167,16 @@ Chosen choose(ContextState& context, const Task& task, const std::vector<Entrant
   Contest contest{context, task, std::move(field.entrants), rules_of(context),
                   quarantine ? &*quarantine : nullptr};
   contest.report().note = field.note;
-  if (decide(contest, context, added.size()) && context.store && !stored) {
-    if (const std::string doubt = contest.doubt(); !doubt.empty()) {
-      contest.report().note = "the pick is not stored, since " + doubt;
-    } else if (const auto report = built_in_result(contest, added.size())) {
-      remember(context, task, *report);
-    }
-  }
+  if (decide(contest, context, added.size()) && !stored)
+    remember(context, task, contest, added.size());
   contest.close();
   return {contest.winner(), contest.report()};
 }
 
 Chosen choose_by_name(ContextState& context, const Task& task, const std::string& name) {
   const std::vector<Entrant> entrants = lineup(context, task, {name});
-  if (std::ranges::count(context.scope.disabled_families, family_in(name)) > 0)
-    refuse("{} cannot be used: its family is switched off", name);
+  if (const auto reason = why_switched_off(context, family_in(name)))
+    refuse("{} cannot be used: {}", name, *reason);
   if (entrants.empty()) {
     std::vector<std::string> names;
     for (const Entrant& entrant : lineup(context, task)) names.push_back(entrant.candidate.name);

@@ -3,6 +3,8 @@
 #include "api/settings.hpp"
 #include "api/state.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/sources.hpp"
+#include "tune/formats.hpp"
 
 namespace kernpick {
 namespace {
@@ -41,6 +43,22 @@ cl_device_id Context::device() const { return detail::device_of(queue()); }
 const DeviceInfo& Context::info() const { return state_->target.device; }
 Limits Context::limits() const { return state_->limits(true).value(); }
 void Context::finish() const { state_->queue.finish(); }
+
+std::string Context::export_picks() const {
+  return detail::encode_export(state_->used_picks.all());
+}
+
+std::size_t Context::import_picks(std::string_view exported) {
+  std::size_t count = 0;
+  for (const detail::Pick& pick : detail::decode_export(exported)) {
+    if (pick.subject != state_->subject_of(pick.subject.problem_without_batch) ||
+        pick.kernels != detail::kernels_fingerprint())
+      continue;
+    state_->imported_picks.enter(pick);
+    ++count;
+  }
+  return count;
+}
 
 Statistics Context::statistics() const {
   Statistics statistics = state_->queue.statistics();

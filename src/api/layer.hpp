@@ -20,6 +20,10 @@ class Layer {
   void run(const Call& call);
   [[nodiscard]] Report report() const;
 
+ protected:
+  [[nodiscard]] const ContextState& context() const { return *context_; }
+  [[nodiscard]] const Task& task() const { return task_; }
+
  private:
   // What a call of one request needs, kept so that the next one computes nothing.
   struct Prepared {

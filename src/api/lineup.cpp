@@ -8,9 +8,7 @@ namespace {
 Entrant admit(const ContextState& context, const Task& task, const Candidate& candidate) {
   Entrant entrant{candidate};
   std::string& declined = entrant.candidate.declined;
-  if (std::ranges::count(context.scope.disabled_families, candidate.family()) > 0) {
-    declined = "its family is switched off";
-  }
+  if (const auto reason = why_switched_off(context, candidate.family())) declined = *reason;
   if (!declined.empty()) return entrant;
   try {
     entrant.scratch = scratch_needed(task, candidate, context.target);
@@ -30,6 +28,12 @@ std::vector<Entrant> admit_those(const ContextState& context, const Task& task, 
 }
 
 }  // namespace
+
+std::optional<std::string> why_switched_off(const ContextState& context, std::string_view family) {
+  if (std::ranges::count(context.scope.disabled_families, family) == 0) return std::nullopt;
+  const bool is_missing = family == "clblast" && !Blas::is_built_in;
+  return is_missing ? "the library was built without CLBlast" : "its family is switched off";
+}
 
 std::vector<Entrant> lineup(const ContextState& context, const Task& task) {
   return admit_those(context, task, [&](const Candidate& candidate) {

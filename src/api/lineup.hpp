@@ -18,6 +18,8 @@ struct Entrant {
   Index scratch = 0;
 };
 
+std::optional<std::string> why_switched_off(const ContextState& context, std::string_view family);
+
 // The list of the context's kind of search. Those that the options rule out are declined.
 std::vector<Entrant> lineup(const ContextState& context, const Task& task);
 

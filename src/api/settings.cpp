@@ -6,6 +6,7 @@
 
 #include "ops/operations.hpp"
 #include "plan/text.hpp"
+#include "runtime/blas.hpp"
 
 namespace kernpick::detail {
 namespace {
@@ -24,7 +25,7 @@ std::optional<Seconds> checked(const std::optional<Seconds>& time, std::string_v
 
 std::vector<std::string> disabled_families(const Options& options) {
   std::vector<std::string> families =
-      options.disabled_families.value_or(split(environment("KERNPICK_DISABLE"), ",; \t\r\n"));
+      options.disabled_families.value_or(split_list(environment("KERNPICK_DISABLE")));
   for (std::string& family : families) {
     family = lower_case(family);
     if (std::ranges::find(family_names, family) == family_names.end()) {
@@ -32,6 +33,7 @@ std::vector<std::string> disabled_families(const Options& options) {
              family, listed(family_names));
     }
   }
+  if (!Blas::is_built_in) families.emplace_back("clblast");
   std::ranges::sort(families);
   families.erase(std::unique(families.begin(), families.end()), families.end());
   return families;

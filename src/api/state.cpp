@@ -24,7 +24,7 @@ ContextState::ContextState(QueueHandles handles, const Options& options)
         return Seconds{std::chrono::steady_clock::now() - start};
       }),
       store(open_store(options)),
-      queue(std::move(handles), binary_store()) {
+      queue(std::move(handles), binary_store(), options.allocator) {
   target.scratch_limit = scope.scratch_bytes / element_bytes;
   // Other families use these main loops too, and whoever switches one off means all uses.
   if (std::ranges::count(scope.disabled_families, "mma") > 0) target.has_nvidia_mma = false;
@@ -34,6 +34,10 @@ ContextState::ContextState(QueueHandles handles, const Options& options)
 
 void ContextState::log(const std::string& text) const {
   if (logs) std::fputs(("kernpick: " + text).c_str(), stderr);
+}
+
+Subject ContextState::subject_of(const std::string& problem_without_batch) const {
+  return {target.device.name, target.device.driver, target.precision, problem_without_batch};
 }
 
 std::optional<Limits> ContextState::limits(bool measure) {

@@ -10,7 +10,7 @@
 
 #include "runtime/queue.hpp"
 #include "runtime/transfers.hpp"
-#include "tune/picks.hpp"
+#include "tune/logbook.hpp"
 #include "tune/runner.hpp"
 
 namespace kernpick::detail {
@@ -21,6 +21,8 @@ struct ContextState {
 
   void log(const std::string& text) const;
 
+  [[nodiscard]] Subject subject_of(const std::string& problem_without_batch) const;
+
   // The limits, if they were measured here or are in the cache; `measure` makes sure of it.
   std::optional<Limits> limits(bool measure);
 
@@ -30,6 +32,8 @@ struct ContextState {
   std::function<void(const Progress&)> on_progress;
   Clock clock;
   std::unique_ptr<Store> store;  // null if the cache is off
+  Logbook imported_picks;
+  Logbook used_picks;
   Queue queue;
   Transfers transfers{queue.handle()};
 

@@ -44,36 +44,9 @@ Json device_json(const MeasuredDevice& device) {
           {"error", or_null(device.error)}};
 }
 
-Json candidate_json(const CandidateReport& candidate) {
-  const bool timed = candidate.outcome == Outcome::timed;
-  return {{"name", candidate.name},
-          {"outcome", to_string(candidate.outcome)},
-          {"reason", or_null(candidate.reason)},
-          {"seconds", timed ? Json(candidate.time.count()) : Json{}},
-          {"spread_seconds", timed ? Json(candidate.spread.count()) : Json{}},
-          {"samples", candidate.samples},
-          {"build_seconds", candidate.build_time.count()},
-          {"scratch_bytes", candidate.scratch_bytes}};
-}
-
 // The report's fields, after those of `json`.
 Json with_report(Json json, const Report& report) {
-  json.update({{"problem", report.problem},
-               {"selected", or_null(report.selected)},
-               {"basis", to_string(report.basis)},
-               {"from_cache", report.from_cache},
-               {"note", or_null(report.note)},
-               {"seconds", or_null(report.time().count())},
-               {"search_seconds", report.search_time.count()},
-               {"flops", report.flops},
-               {"bytes", report.bytes},
-               {"flops_per_second", or_null(report.flops_per_second())},
-               {"bytes_per_second", or_null(report.bytes_per_second())},
-               {"bound", to_string(report.bound())},
-               {"candidates", Json::array()}});
-  for (const CandidateReport& candidate : report.candidates) {
-    json["candidates"].push_back(candidate_json(candidate));
-  }
+  json.update(Json::parse(kernpick::to_json(report)));
   return json;
 }
 

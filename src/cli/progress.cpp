@@ -1,13 +1,13 @@
 #include "cli/progress.hpp"
 
-#include <unistd.h>
-
+#include <filesystem>
 #include <iostream>
 
 namespace kernpick::cli {
 
 void show_progress(std::string_view text) {
-  if (isatty(STDERR_FILENO) == 0) return;
+  std::error_code absent;
+  if (!std::filesystem::is_character_file("/dev/stderr", absent)) return;  // not a terminal
   // A line that wrapped could not be erased.
   constexpr std::string_view erase_line = "\r\033[K";
   constexpr std::string_view wrapping_off = "\033[?7l";

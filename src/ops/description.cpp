@@ -1,7 +1,6 @@
 #include "ops/description.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "plan/names.hpp"
 #include "plan/text.hpp"
@@ -39,12 +38,6 @@ std::string written(const Field& field) {
 // Each `read` returns what it expected, or nothing if that is what it found.
 using Expected = std::optional<std::string>;
 
-template <class Number>
-bool read_number(std::string_view text, Number& value) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size();
-}
-
 Expected read(std::string_view text, Index& value) {
   return read_number(text, value) ? Expected{} : "a whole number";
 }
@@ -54,8 +47,7 @@ Expected read(std::string_view text, float& value) {
 }
 
 Expected read(std::string_view text, bool& value) {
-  value = text == "true" || text == "1";
-  return value || text == "false" || text == "0" ? Expected{} : "true or false";
+  return read_flag(text, value) ? Expected{} : "true or false";
 }
 
 Expected read(std::string_view text, Size2d& size) {

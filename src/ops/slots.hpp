@@ -1,4 +1,4 @@
-// The tensors and sizes of each Args struct, in the order of its Task's slots.
+// The tensors of each Args struct, in the order of its Task's slots.
 #pragma once
 
 #include <array>
@@ -106,13 +106,11 @@ template <>
 struct Slots<MatMul::ForwardArgs> {
   using A = MatMul::ForwardArgs;
   static constexpr std::array tensors{&A::a, &A::b, &A::output};
-  static constexpr std::array sizes{&A::m, &A::n, &A::k};
 };
 template <>
 struct Slots<MatMul::BackwardArgs> {
   using A = MatMul::BackwardArgs;
   static constexpr std::array tensors{&A::grad_output, &A::a, &A::b, &A::grad_a, &A::grad_b};
-  static constexpr std::array sizes{&A::m, &A::n, &A::k};
 };
 template <>
 struct Slots<MaxPool2d::ForwardArgs> {
@@ -154,13 +152,11 @@ template <>
 struct Slots<Softmax::ForwardArgs> {
   using A = Softmax::ForwardArgs;
   static constexpr std::array tensors{&A::input, &A::lengths, &A::output};
-  static constexpr std::array sizes{&A::rows, &A::size};
 };
 template <>
 struct Slots<Softmax::BackwardArgs> {
   using A = Softmax::BackwardArgs;
   static constexpr std::array tensors{&A::grad_output, &A::grad_input, &A::output};
-  static constexpr std::array sizes{&A::rows, &A::size};
 };
 template <>
 struct Slots<SoftmaxCrossEntropy::ForwardArgs> {

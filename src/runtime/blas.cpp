@@ -15,6 +15,8 @@ int users = 0;
 
 }  // namespace
 
+const bool Blas::is_built_in = true;
+
 Blas::Blas() {
   const std::scoped_lock lock{mutex};
   ++users;

@@ -10,6 +10,8 @@ namespace kernpick::detail {
 // for the whole process, so the last of these to go does that.
 class Blas {
  public:
+  static const bool is_built_in;
+
   Blas();
   Blas(const Blas&) = delete;
   Blas& operator=(const Blas&) = delete;

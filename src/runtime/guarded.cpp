@@ -39,12 +39,10 @@ Guarded::Guarded(Queue& queue, const Target& target, Index capacity)
     : queue_(&queue),
       target_(&target),
       capacity_(capacity),
-      buffer_(queue.allocate(bytes_for(capacity))),
-      findings_(queue.allocate(sizeof(Findings))) {}
+      buffer_(queue.workspace(bytes_for(capacity))),
+      findings_(queue.workspace(sizeof(Findings))) {}
 
-Memory Guarded::memory() const {
-  return {buffer_.get(), static_cast<std::size_t>(layout_.start * element_bytes)};
-}
+Memory Guarded::memory() const { return buffer_.at(layout_.start * element_bytes); }
 
 Grid Guarded::grid() const {
   return Grid::covering(ceil_div(layout_.size, elements_per_item),
@@ -53,7 +51,7 @@ Grid Guarded::grid() const {
 
 float Guarded::element(Index index) const {
   float value = 0;
-  queue_->read({buffer_.get(), memory().offset + index * element_bytes},
+  queue_->read(buffer_.at((layout_.start + index) * element_bytes),
                std::as_writable_bytes(std::span{&value, 1}));
   return value;
 }
@@ -74,7 +72,7 @@ void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents c
              .guard_bits = std::bit_cast<std::uint32_t>(guard)};
   Plan plan{*target_, 0};
   plan.launch(trial_program(), "fill", grid(), layout_, Address{0});
-  queue_->run(plan, {.tensors = {buffer_.get()}}, {});
+  queue_->run(plan, {.tensors = {buffer_.at()}}, {});
 }
 
 std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
@@ -82,14 +80,14 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
   if (!tensor_.is_result()) comparison = Comparison::with_contents;
 
   Findings found;
-  queue_->write(findings_.get(), std::as_bytes(std::span{&found, 1}));
+  queue_->write(findings_.at(), std::as_bytes(std::span{&found, 1}));
   Plan plan{*target_, 0};
   plan.launch(trial_program(), "inspect", grid(), layout_, Address{0}, comparison, Address{1},
               static_cast<float>(tensor_.tolerance.absolute),
               static_cast<float>(tensor_.tolerance.relative), Address{2});
   const Memory wanted = expected != nullptr ? expected->memory() : Memory{};
-  queue_->run(plan, {.tensors = {buffer_.get(), wanted, findings_.get()}}, {});
-  queue_->read(findings_.get(), std::as_writable_bytes(std::span{&found, 1}));
+  queue_->run(plan, {.tensors = {buffer_.at(), wanted, findings_.at()}}, {});
+  queue_->read(findings_.at(), std::as_writable_bytes(std::span{&found, 1}));
 
   const std::string_view name = tensor_.name;
   if (found.before > 0) return fmt::format("wrote before the start of {}", name);

@@ -50,8 +50,8 @@ class Guarded {
   Queue* queue_;
   const Target* target_;
   Index capacity_;
-  Owned<cl_mem> buffer_;
-  Owned<cl_mem> findings_;
+  Workspace buffer_;
+  Workspace findings_;
   Tensor tensor_{};
   Layout layout_{};
 };

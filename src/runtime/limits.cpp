@@ -36,7 +36,7 @@ Program limits_program(const DeviceInfo& device) {
 
 Index group_size(const DeviceInfo& device) { return std::min<Index>(256, device.max_work_group); }
 
-double arithmetic_rate(Queue& queue, const Target& target, cl_mem sink) {
+double arithmetic_rate(Queue& queue, const Target& target, const Memory& sink) {
   const DeviceInfo& device = target.device;
   const Grid grid{device.compute_units * 16, device.is_cpu ? 1 : group_size(device)};
   // Long enough to dwarf the launch, and far from a watchdog on any device.
@@ -60,9 +60,9 @@ Limits measure_limits(Queue& queue, const Target& target) {
   const Index groups = array_bytes / element_bytes / per_group;
   const Index floats = groups * per_group;
   const Index bytes = 3 * floats * element_bytes;
-  const Owned<cl_mem> arrays = queue.allocate(bytes);
-  queue.clear(arrays.get(), bytes);
-  const Call call{.tensors = {arrays.get()}};
+  const Workspace arrays = queue.workspace(bytes);
+  queue.clear(arrays.at(), bytes);
+  const Call call{.tensors = {arrays.at()}};
 
   Plan triad{target, 0};
   triad.launch(limits_program(device), "triad", {groups, group_size(device)}, Address{0},
@@ -72,13 +72,13 @@ Limits measure_limits(Queue& queue, const Target& target) {
   const auto host_bytes = static_cast<double>(host.size());
 
   return {
-      .flops_per_second = arithmetic_rate(queue, target, arrays.get()),
+      .flops_per_second = arithmetic_rate(queue, target, arrays.at()),
       .memory_bytes_per_second =
           static_cast<double>(bytes) / best_seconds(queue, 4, [&] { queue.run(triad, call); }),
       .upload_bytes_per_second =
-          host_bytes / best_seconds(queue, 1, [&] { queue.write(arrays.get(), host); }),
+          host_bytes / best_seconds(queue, 1, [&] { queue.write(arrays.at(), host); }),
       .download_bytes_per_second =
-          host_bytes / best_seconds(queue, 1, [&] { queue.read(arrays.get(), host); }),
+          host_bytes / best_seconds(queue, 1, [&] { queue.read(arrays.at(), host); }),
       .launch_time = Seconds{best_seconds(queue, 64, [&] { queue.run(empty, call); })},
   };
 }

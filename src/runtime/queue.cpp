@@ -39,24 +39,26 @@ cl_device_id device_of(cl_command_queue queue) {
   return query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
 }
 
-Queue::Queue(QueueHandles handles, BinaryStore binaries)
+Queue::Queue(QueueHandles handles, BinaryStore binaries, Allocator allocator)
     : handles_(std::move(handles)),
-      programs_(context(), device_of(handle()), std::move(binaries)) {}
-
-Owned<cl_mem> Queue::allocate(std::size_t bytes) const {
-  return create(fmt::format("allocating {} bytes", bytes), clCreateBuffer, context(),
-                CL_MEM_READ_WRITE, bytes, nullptr);
+      programs_(context(), device_of(handle()), std::move(binaries)),
+      allocator_(std::move(allocator)) {
+  if (static_cast<bool>(allocator_.allocate) != static_cast<bool>(allocator_.release))
+    refuse("Options::allocator has only one of allocate and release, and needs both");
 }
 
-Owned<cl_mem> Queue::wrap(std::span<std::byte> host) const {
+Workspace Queue::workspace(std::size_t bytes) const { return {allocator_, context(), bytes}; }
+
+Owned<cl_mem> Queue::wrap(std::span<std::byte> host, cl_mem_flags access) const {
   return create(fmt::format("wrapping {} bytes", host.size()), clCreateBuffer, context(),
-                CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.size(), host.data());
+                access | CL_MEM_USE_HOST_PTR, host.size(), host.data());
 }
 
-void Queue::clear(cl_mem buffer, std::size_t bytes) const {
+void Queue::clear(const Memory& memory, std::size_t bytes) const {
   const cl_uint zero = 0;
   const std::size_t pattern_bytes = bytes % sizeof zero == 0 ? sizeof zero : 1;
-  check(clEnqueueFillBuffer(handle(), buffer, &zero, pattern_bytes, 0, bytes, 0, nullptr, nullptr),
+  check(clEnqueueFillBuffer(handle(), memory.mem, &zero, pattern_bytes, memory.offset, bytes, 0,
+                            nullptr, nullptr),
         "clearing a buffer");
 }
 
@@ -100,8 +102,9 @@ void Queue::grow_scratch(Index floats) {
   if (floats <= scratch_floats_) return;
   scratch_floats_ = 0;
   scratch_.reset();
-  Owned<cl_mem> grown = allocate(floats * element_bytes);
-  clear(grown.get(), element_bytes);  // a driver may find only now that it has no room
+  Workspace grown = workspace(floats * element_bytes);
+  // A driver may find only at a new buffer's first use that it has no room.
+  if (!allocator_.allocate) clear(grown.at(), element_bytes);
   scratch_ = std::move(grown);
   scratch_floats_ = floats;
 }
@@ -109,7 +112,7 @@ void Queue::grow_scratch(Index floats) {
 void Queue::run(const Plan& plan, const Call& call) {
   const std::scoped_lock lock{mutex_};
   grow_scratch(plan.scratch());
-  enqueue(plan, call, scratch_.get());
+  enqueue(plan, call, scratch_ ? scratch_->at() : Memory{});
 }
 
 void Queue::run(const Plan& plan, const Call& call, const Memory& scratch) {

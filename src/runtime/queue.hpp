@@ -12,6 +12,7 @@
 #include "runtime/call.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/programs.hpp"
+#include "runtime/workspace.hpp"
 
 namespace kernpick::detail {
 
@@ -33,14 +34,15 @@ cl_device_id device_of(cl_command_queue queue);
 // Runs plans on an in-order queue, with shared programs and scratch. Any thread may call it.
 class Queue {
  public:
-  Queue(QueueHandles handles, BinaryStore binaries);
+  Queue(QueueHandles handles, BinaryStore binaries, Allocator allocator);
 
   [[nodiscard]] cl_command_queue handle() const { return handles_.queue.get(); }
   [[nodiscard]] cl_context context() const { return handles_.context.get(); }
 
-  [[nodiscard]] Owned<cl_mem> allocate(std::size_t bytes) const;
-  [[nodiscard]] Owned<cl_mem> wrap(std::span<std::byte> host) const;
-  void clear(cl_mem buffer, std::size_t bytes) const;
+  [[nodiscard]] Workspace workspace(std::size_t bytes) const;
+  [[nodiscard]] Owned<cl_mem> wrap(std::span<std::byte> host,
+                                   cl_mem_flags access = CL_MEM_READ_WRITE) const;
+  void clear(const Memory& memory, std::size_t bytes) const;
   void write(const Memory& to, std::span<const std::byte> data) const;
   void read(const Memory& from, std::span<std::byte> data) const;
   void finish() const;
@@ -67,7 +69,8 @@ class Queue {
   mutable std::mutex mutex_;
   Programs programs_;
   std::optional<Blas> blas_;
-  Owned<cl_mem> scratch_;
+  Allocator allocator_;
+  std::optional<Workspace> scratch_;
   Index scratch_floats_ = 0;
 };
 

@@ -18,6 +18,8 @@ struct Subject {
   std::string driver;
   Precision precision = Precision::float32;
   std::string problem_without_batch;
+
+  bool operator==(const Subject&) const = default;
 };
 
 // The options that bear on a search's result.

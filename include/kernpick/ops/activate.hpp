@@ -12,7 +12,7 @@ namespace kernpick {
 
 // An activation as a layer of its own. All tensors are [batch][size]. It may run in place: what a
 // call writes may be exactly any tensor that it reads.
-struct Activate {
+struct KERNPICK_API Activate {
   std::int64_t batch = 0;
   std::int64_t size = 0;
   Activation activation{};
@@ -42,6 +42,6 @@ struct Activate {
   bool operator==(const Activate&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const Activate& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Activate& op);
 
 }  // namespace kernpick

@@ -10,7 +10,7 @@
 namespace kernpick {
 
 // output = a + b, for tensors of [batch][size]: a residual connection. It may run in place.
-struct Add {
+struct KERNPICK_API Add {
   std::int64_t batch = 0;
   std::int64_t size = 0;
 
@@ -40,6 +40,6 @@ struct Add {
   bool operator==(const Add&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const Add& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Add& op);
 
 }  // namespace kernpick

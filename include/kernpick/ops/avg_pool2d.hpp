@@ -12,7 +12,7 @@ namespace kernpick {
 
 // The mean of each window, on NCHW tensors. Padding counts as zeros. A window as large as the
 // input is global pooling. Never in place.
-struct AvgPool2d {
+struct KERNPICK_API AvgPool2d {
   std::int64_t batch = 0;
   std::int64_t channels = 0;
   Size2d input{};
@@ -42,6 +42,6 @@ struct AvgPool2d {
   bool operator==(const AvgPool2d&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const AvgPool2d& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const AvgPool2d& op);
 
 }  // namespace kernpick

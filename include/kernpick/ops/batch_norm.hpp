@@ -14,7 +14,7 @@ namespace kernpick {
 // tensor. Training takes the mean and variance from the batch, and inference the running ones.
 // `output` and `grad_input` may be exactly a tensor that the call reads.
 //   weights, bias, running_mean, running_variance  [channels]
-struct BatchNorm {
+struct KERNPICK_API BatchNorm {
   std::int64_t batch = 0;
   std::int64_t channels = 0;
   Size2d input{1};
@@ -71,6 +71,6 @@ struct BatchNorm {
   bool operator==(const BatchNorm&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const BatchNorm& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const BatchNorm& op);
 
 }  // namespace kernpick

@@ -14,7 +14,7 @@ namespace kernpick {
 //   input    [batch][in_channels][input.height][input.width]
 //   weights  [out_channels][in_channels / groups][filter.height][filter.width]
 //   output   [batch][out_channels][output_size().height][output_size().width]
-struct Conv2d {
+struct KERNPICK_API Conv2d {
   std::int64_t batch = 0;
   std::int64_t in_channels = 0;
   std::int64_t out_channels = 0;
@@ -42,6 +42,6 @@ struct Conv2d {
   bool operator==(const Conv2d&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const Conv2d& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Conv2d& op);
 
 }  // namespace kernpick

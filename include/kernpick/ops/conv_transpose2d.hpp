@@ -14,7 +14,7 @@ namespace kernpick {
 //   input    [batch][in_channels][input.height][input.width]
 //   weights  [in_channels][out_channels / groups][filter.height][filter.width]
 //   output   [batch][out_channels][output_size().height][output_size().width]
-struct ConvTranspose2d {
+struct KERNPICK_API ConvTranspose2d {
   std::int64_t batch = 0;
   std::int64_t in_channels = 0;
   std::int64_t out_channels = 0;
@@ -42,6 +42,6 @@ struct ConvTranspose2d {
   bool operator==(const ConvTranspose2d&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const ConvTranspose2d& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const ConvTranspose2d& op);
 
 }  // namespace kernpick

@@ -11,7 +11,7 @@ namespace kernpick {
 
 // output = activation(input * transposed weights + bias). Never in place.
 //   input [batch][inputs], weights [outputs][inputs], output [batch][outputs]
-struct Dense {
+struct KERNPICK_API Dense {
   std::int64_t batch = 0;
   std::int64_t inputs = 0;
   std::int64_t outputs = 0;
@@ -33,6 +33,6 @@ struct Dense {
   bool operator==(const Dense&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const Dense& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Dense& op);
 
 }  // namespace kernpick

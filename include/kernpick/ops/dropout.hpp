@@ -13,7 +13,7 @@ namespace kernpick {
 // rest by 1 - probability; in inference, copies. It may run in place.
 // The mask depends on the seed and the element's index alone, on any device. Give each layer a
 // new seed at each step, and Backward the seed that Forward had.
-struct Dropout {
+struct KERNPICK_API Dropout {
   std::int64_t batch = 0;
   std::int64_t size = 0;
   float probability = 0.5F;
@@ -45,6 +45,6 @@ struct Dropout {
   bool operator==(const Dropout&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const Dropout& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Dropout& op);
 
 }  // namespace kernpick

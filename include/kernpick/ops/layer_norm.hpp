@@ -12,7 +12,7 @@ namespace kernpick {
 // output = (input - mean) / sqrt(variance + epsilon) * weights + bias, with the mean and variance
 // of each row. `output` and `grad_input` may be exactly a tensor that the call reads.
 //   input, output [batch][size]; weights, bias [size]
-struct LayerNorm {
+struct KERNPICK_API LayerNorm {
   std::int64_t batch = 0;
   std::int64_t size = 0;
   float epsilon = 1e-5F;
@@ -58,6 +58,6 @@ struct LayerNorm {
   bool operator==(const LayerNorm&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const LayerNorm& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const LayerNorm& op);
 
 }  // namespace kernpick

@@ -25,7 +25,7 @@ struct MatrixStrides {
 //   a       [batch][heads][m][k], or [batch][heads][k][m] with transpose_a
 //   b       [batch][heads][k][n], or [batch][heads][n][k] with transpose_b
 //   output  [batch][heads][m][n]
-struct MatMul {
+struct KERNPICK_API MatMul {
   std::int64_t batch = 0;
   std::int64_t m = 0;
   std::int64_t n = 0;
@@ -72,6 +72,6 @@ struct MatMul {
   bool operator==(const MatMul&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const MatMul& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const MatMul& op);
 
 }  // namespace kernpick

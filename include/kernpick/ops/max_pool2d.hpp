@@ -13,7 +13,7 @@ namespace kernpick {
 // The largest element of each window, on NCHW tensors. NaN beats every number, and the first of
 // equal elements takes the gradient. A window as large as the input is global pooling. Never in
 // place.
-struct MaxPool2d {
+struct KERNPICK_API MaxPool2d {
   std::int64_t batch = 0;
   std::int64_t channels = 0;
   Size2d input{};
@@ -44,6 +44,6 @@ struct MaxPool2d {
   bool operator==(const MaxPool2d&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const MaxPool2d& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const MaxPool2d& op);
 
 }  // namespace kernpick

@@ -15,7 +15,7 @@ namespace kernpick {
 
 // velocity = momentum * velocity + g. The result is velocity, or g + momentum * velocity with
 // Nesterov's momentum.
-struct Sgd {
+struct KERNPICK_API Sgd {
   std::int64_t size = 0;
   float momentum = 0;
   float weight_decay = 0;
@@ -35,7 +35,7 @@ struct Sgd {
 };
 
 // sum_of_squares += g^2. The result is g / (sqrt(sum_of_squares) + epsilon).
-struct Adagrad {
+struct KERNPICK_API Adagrad {
   std::int64_t size = 0;
   float epsilon = 1e-10F;
   float weight_decay = 0;
@@ -55,7 +55,7 @@ struct Adagrad {
 
 // mean_square = alpha * mean_square + (1 - alpha) * g^2. The result is
 // velocity = momentum * velocity + g / (sqrt(mean_square) + epsilon).
-struct RmsProp {
+struct KERNPICK_API RmsProp {
   std::int64_t size = 0;
   float alpha = 0.99F;
   float epsilon = 1e-8F;
@@ -78,7 +78,7 @@ struct RmsProp {
 
 // The result is g * sqrt(mean_square_change + epsilon) / sqrt(mean_square + epsilon). The two are
 // running means, with weight rho for the past, of the earlier results' squares and of g^2.
-struct Adadelta {
+struct KERNPICK_API Adadelta {
   std::int64_t size = 0;
   float rho = 0.9F;
   float epsilon = 1e-6F;
@@ -100,7 +100,7 @@ struct Adadelta {
 
 // The result is mean / (sqrt(mean_square) + epsilon). The two are running means of g and g^2, with
 // weights beta1 and beta2 for the past, and are corrected for their start at zero.
-struct Adam {
+struct KERNPICK_API Adam {
   std::int64_t size = 0;
   float beta1 = 0.9F;
   float beta2 = 0.999F;
@@ -123,7 +123,7 @@ struct Adam {
 };
 
 // Adam, but g is grad_weights alone, and weight_decay * weights is added to the result.
-struct AdamW {
+struct KERNPICK_API AdamW {
   std::int64_t size = 0;
   float beta1 = 0.9F;
   float beta2 = 0.999F;
@@ -138,11 +138,11 @@ struct AdamW {
   bool operator==(const AdamW&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const Sgd& op);
-std::ostream& operator<<(std::ostream& out, const Adagrad& op);
-std::ostream& operator<<(std::ostream& out, const RmsProp& op);
-std::ostream& operator<<(std::ostream& out, const Adadelta& op);
-std::ostream& operator<<(std::ostream& out, const Adam& op);
-std::ostream& operator<<(std::ostream& out, const AdamW& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Sgd& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Adagrad& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const RmsProp& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Adadelta& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Adam& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const AdamW& op);
 
 }  // namespace kernpick

@@ -12,7 +12,7 @@ namespace kernpick {
 
 // softmax(scale * input) along each row of [batch][rows][size]. Elements that are masked count for
 // nothing and come out as 0, even if that is the whole row. It may run in place.
-struct Softmax {
+struct KERNPICK_API Softmax {
   std::int64_t batch = 0;
   std::int64_t rows = 1;
   std::int64_t size = 0;
@@ -50,6 +50,6 @@ struct Softmax {
   bool operator==(const Softmax&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const Softmax& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const Softmax& op);
 
 }  // namespace kernpick

@@ -12,7 +12,7 @@ namespace kernpick {
 // loss = the mean over the batch of -log(softmax(logits)[label]). Never in place.
 //   logits [batch][classes], labels [batch] of std::int32_t, loss one float
 // A label outside [0, classes) makes the loss and its row's gradient NaN.
-struct SoftmaxCrossEntropy {
+struct KERNPICK_API SoftmaxCrossEntropy {
   std::int64_t batch = 0;
   std::int64_t classes = 0;
 
@@ -44,6 +44,6 @@ struct SoftmaxCrossEntropy {
   bool operator==(const SoftmaxCrossEntropy&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const SoftmaxCrossEntropy& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const SoftmaxCrossEntropy& op);
 
 }  // namespace kernpick

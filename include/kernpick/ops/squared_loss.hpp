@@ -11,7 +11,7 @@ namespace kernpick {
 
 // loss = the mean of (input - target)^2 over all of [batch][size]. `grad_input` may be exactly a
 // tensor that the call reads.
-struct SquaredLoss {
+struct KERNPICK_API SquaredLoss {
   std::int64_t batch = 0;
   std::int64_t size = 0;
 
@@ -41,6 +41,6 @@ struct SquaredLoss {
   bool operator==(const SquaredLoss&) const = default;
 };
 
-std::ostream& operator<<(std::ostream& out, const SquaredLoss& op);
+KERNPICK_API std::ostream& operator<<(std::ostream& out, const SquaredLoss& op);
 
 }  // namespace kernpick
