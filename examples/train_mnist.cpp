@@ -4,6 +4,5 @@
 int main(int argc, char** argv) {
   return training::run_program(
       argc, argv, "Trains an image classifier on kernels that kernpick picks for this device.",
-      {.net = "8c5z-relu-mp2-16c5z-relu-mp3-150n-tanh-10n", .data = training::fashion_mnist},
-      training::train_on_images);
+      {.net = training::small_convnet, .data = training::fashion_mnist}, training::train_on_images);
 }

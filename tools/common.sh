@@ -57,7 +57,7 @@ install_build_packages() {
 install_development_packages() {
   install_build_packages \
     libgtest-dev libgmock-dev librapidcheck-dev \
-    libbenchmark-dev libdnnl-dev libopenblas-dev \
+    libopenmpi-dev openmpi-bin libbenchmark-dev libdnnl-dev libopenblas-dev \
     clang-format clang-tidy shellcheck python3-venv
 }
 

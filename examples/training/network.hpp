@@ -35,7 +35,7 @@ class Network {
 
   // Each layer's weights and then its bias, in one flat buffer; and their gradients likewise.
   [[nodiscard]] kernpick::Buffer& parameters() { return parameters_; }
-  [[nodiscard]] const kernpick::Buffer& gradients() const { return gradients_; }
+  [[nodiscard]] kernpick::Buffer& gradients() { return gradients_; }
 
   // One for each call of a training step, in order.
   [[nodiscard]] std::vector<kernpick::Report> reports() const;

@@ -21,13 +21,8 @@ using Clock = std::chrono::steady_clock;
 
 const Clock::time_point program_start = Clock::now();
 
-double seconds_since(Clock::time_point start) { return kp::Seconds{Clock::now() - start}.count(); }
-
-void print_picks(const Network& network) {
-  for (const kp::Report& report : network.reports()) {
-    print_line(fmt::format("{}\n    {} ({}{})", report.problem, report.selected,
-                           to_string(report.basis), report.from_cache ? ", from the cache" : ""));
-  }
+std::string name_of(const Epoch& epoch) {
+  return fmt::format("epoch {}/{}", epoch.index + 1, epoch.count);
 }
 
 kp::Options showing_searches_on(StatusLine& status) {
@@ -41,6 +36,25 @@ kp::Options showing_searches_on(StatusLine& status) {
 
 void print_line(const std::string& line) { std::cout << line << std::endl; }
 
+double seconds_running() { return kp::Seconds{Clock::now() - program_start}.count(); }
+
+void print_picks(const Network& network) {
+  for (const kp::Report& report : network.reports()) {
+    print_line(fmt::format("{}\n    {} ({}{})", report.problem, report.selected,
+                           to_string(report.basis), report.from_cache ? ", from the cache" : ""));
+  }
+}
+
+void print_epoch(const Epoch& epoch, double seconds, float loss, double accuracy) {
+  if (!std::isfinite(loss)) {
+    throw std::runtime_error{
+        fmt::format("training diverged in {}: the loss is {}", name_of(epoch), loss)};
+  }
+  // Nine digits tell any two floats apart.
+  print_line(fmt::format("{}  {:.3f} s  loss {:#.9g}  test accuracy {:.4f}", name_of(epoch),
+                         seconds, loss, accuracy));
+}
+
 void train(const Settings& settings, const Architecture& architecture, const Examples& training_set,
            const Examples& test_set) {
   StatusLine status;
@@ -52,31 +66,24 @@ void train(const Settings& settings, const Architecture& architecture, const Exa
       fmt::format("network  {}, {} parameters", settings.net, parameter_count(architecture)));
 
   for (Epoch epoch{.count = settings.epochs}; epoch.index < epoch.count; ++epoch.index) {
-    const std::string name = fmt::format("epoch {}/{}", epoch.index + 1, epoch.count);
-    Clock::time_point epoch_start = Clock::now();
+    double epoch_start = seconds_running();
     const auto after_step = [&](std::int64_t done, std::int64_t steps) {
       if (epoch.index == 0 && done == 1) {
         context.finish();
         status.clear();
         print_picks(network);
-        print_line(
-            fmt::format("first step done {:.2f} s after the start", seconds_since(program_start)));
-        epoch_start = Clock::now();  // the searches belong to the start, not to the epoch
+        print_line(fmt::format("first step done {:.2f} s after the start", seconds_running()));
+        epoch_start = seconds_running();  // the searches belong to the start, not to the epoch
       } else if (status.due()) {
-        status.show(
-            fmt::format("{}  step {}/{}  loss {:.4f}", name, done, steps, network.mean_loss()));
+        status.show(fmt::format("{}  step {}/{}  loss {:.4f}", name_of(epoch), done, steps,
+                                network.mean_loss()));
       }
     };
     const float loss = train_epoch(network, training_set, epoch, random, after_step);
-    const double seconds = seconds_since(epoch_start);
-    if (!std::isfinite(loss)) {
-      throw std::runtime_error{fmt::format("training diverged in {}: the loss is {}", name, loss)};
-    }
+    const double seconds = seconds_running() - epoch_start;
     const double right = accuracy(network, test_set);
     status.clear();
-    // Nine digits tell any two floats apart.
-    print_line(fmt::format("{}  {:.3f} s  loss {:#.9g}  test accuracy {:.4f}", name, seconds, loss,
-                           right));
+    print_epoch(epoch, seconds, loss, right);
   }
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "training/architecture.hpp"
-#include "training/batch.hpp"
+#include "training/train.hpp"
 
 namespace training {
 
@@ -20,11 +20,20 @@ struct Settings {
   std::int32_t rows = 0;
 };
 
+inline const std::string small_convnet = "8c5z-relu-mp2-16c5z-relu-mp3-150n-tanh-10n";
 inline const std::string fashion_mnist = "/usr/share/datasets/fashion-mnist";
 
 // Reads the options over the defaults, and calls `work`. Returns the exit status.
 int run_program(int argc, char** argv, const std::string& description, Settings settings,
                 const std::function<void(const Settings&)>& work);
+
+// Since this process began.
+[[nodiscard]] double seconds_running();
+
+void print_picks(const Network& network);
+
+// Throws if the loss shows that training has diverged.
+void print_epoch(const Epoch& epoch, double seconds, float loss, double accuracy);
 
 // Prints the picks, and a line for each epoch.
 void train(const Settings& settings, const Architecture& architecture, const Examples& training_set,

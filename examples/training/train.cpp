@@ -15,12 +15,12 @@ std::vector<std::size_t> all_indices(const Examples& examples) {
   return indices;
 }
 
-// The last batch may be short.
-std::vector<std::span<const std::size_t>> split(std::span<const std::size_t> indices,
-                                                std::size_t batch) {
-  std::vector<std::span<const std::size_t>> batches;
+std::vector<std::vector<std::size_t>> split(std::span<const std::size_t> indices,
+                                            std::size_t batch) {
+  std::vector<std::vector<std::size_t>> batches;
   for (std::size_t start = 0; start < indices.size(); start += batch) {
-    batches.push_back(indices.subspan(start, std::min(batch, indices.size() - start)));
+    const auto part = indices.subspan(start, std::min(batch, indices.size() - start));
+    batches.emplace_back(part.begin(), part.end());
   }
   return batches;
 }
@@ -33,18 +33,22 @@ float learning_rate(std::int64_t batch, double progress) {
   return peak * (1 - progress);
 }
 
-float train_epoch(Network& network, const Examples& examples, const Epoch& epoch, Random& random,
-                  const StepCallback& after_step) {
+std::vector<std::vector<std::size_t>> shuffled_batches(const Examples& examples, std::int64_t batch,
+                                                       Random& random) {
   std::vector<std::size_t> order = all_indices(examples);
   random.shuffle(order);
-  const auto batches = split(order, network.batch());
+  return split(order, batch);
+}
+
+float train_epoch(Network& network, const Examples& examples, const Epoch& epoch, Random& random,
+                  const StepCallback& after_step) {
+  const auto batches = shuffled_batches(examples, network.batch(), random);
   const std::int64_t steps = std::ssize(batches);
 
   network.reset_loss();
   for (std::int64_t step = 0; step < steps; ++step) {
-    const double progress = (epoch.index + static_cast<double>(step) / steps) / epoch.count;
     network.backpropagate(examples.batch(batches[step]));
-    network.update(learning_rate(network.batch(), progress));
+    network.update(learning_rate(network.batch(), epoch.progress(step, steps)));
     if (after_step) after_step(step + 1, steps);
   }
   return network.mean_loss();
@@ -53,7 +57,7 @@ float train_epoch(Network& network, const Examples& examples, const Epoch& epoch
 double accuracy(Network& network, const Examples& examples) {
   const std::vector<std::size_t> order = all_indices(examples);
   std::int64_t right = 0;
-  for (const auto indices : split(order, network.batch())) {
+  for (const auto& indices : split(order, network.batch())) {
     const Batch batch = examples.batch(indices);
     const std::vector<std::int32_t> classes = network.classify(batch);
     for (std::int64_t i = 0; i < batch.size(); ++i) right += classes[i] == batch.labels[i] ? 1 : 0;

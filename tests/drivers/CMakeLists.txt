@@ -1,5 +1,7 @@
 kernpick_add_library_test(
-  driver_tests SOURCES ../cache/fixture.cpp crashes_test.cpp failures_test.cpp lifetimes_test.cpp shim.cpp)
+  driver_tests SOURCES ../cache/fixture.cpp allocator_test.cpp crashes_test.cpp failures_test.cpp
+                       lifetimes_test.cpp own_queue_test.cpp shim.cpp)
+target_include_directories(driver_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 file(STRINGS shim.cpp wrapped REGEX "^WRAP")
 list(TRANSFORM wrapped REPLACE "^WRAP.([A-Za-z]+).*" "LINKER:--wrap=\\1")
 target_link_options(driver_tests PRIVATE ${wrapped})

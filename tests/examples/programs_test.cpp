@@ -1,11 +1,11 @@
 // The example programs, run as a user runs them.
 #include <gmock/gmock.h>
 
-#include <cstdio>
 #include <regex>
 #include <string>
 
 #include "idx_folder.hpp"
+#include "shell.hpp"
 
 namespace training {
 namespace {
@@ -13,19 +13,8 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-struct Result {
-  bool succeeded = false;
-  std::string output{};  // standard output and standard error
-};
-
-Result run(const std::string& program, const std::string& arguments = "") {
-  FILE* pipe = popen(("'" PROGRAMS + program + "' " + arguments + " 2>&1").c_str(), "r");
-  Result result;
-  for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) {
-    result.output += static_cast<char>(letter);
-  }
-  result.succeeded = pclose(pipe) == 0;
-  return result;
+Result run(const std::string& name, const std::string& arguments = "") {
+  return shell(program(name) + arguments);
 }
 
 Result train_mnist(const std::string& arguments) {
@@ -39,6 +28,12 @@ TEST(OneLayer, PrintsItsReportAndTheRightResult) {
   EXPECT_THAT(result.output, HasSubstr("forward conv2d"));
   EXPECT_THAT(result.output, HasSubstr("\ny[0] = 36\n"));
 }
+
+TEST(OwnQueue, FindsThePlane) {
+  EXPECT_EQ(run("own_queue").output, "weights 2 and -3, bias 0.5\n");
+}
+
+TEST(FromC, FindsThePlane) { EXPECT_EQ(run("from_c").output, "weights 2 and -3, bias 1\n"); }
 
 TEST(TrainMnist, PrintsThePicksAndALineForEachEpoch) {
   const Result result = train_mnist("--net 4n --epochs 8 --batch 16 --seed 5");
