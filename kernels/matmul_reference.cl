@@ -35,7 +35,7 @@ kernel void matmul(const MatMul job, IN(a), IN(b), OUT(c)) {
   for (int i = 0; i < job.k; ++i) {
     const float4 of_a = gather(a + i * job.a.column, rows);
     const float4 of_b = gather(b + i * job.b.row, columns);
-    add_term(&sum, (float16)(of_a.s0 * of_b, of_a.s1 * of_b, of_a.s2 * of_b, of_a.s3 * of_b));
+    add_term(&sum, of_a.s0000111122223333 * of_b.s0123012301230123);
   }
   float results[16];
   vstore16(value_of(sum), 0, results);

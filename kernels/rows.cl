@@ -8,6 +8,13 @@
 
 typedef float16 Chunk;
 
+// Oclgrind's search for uninitialised values follows neither .hi nor a literal that joins vectors.
+typedef union {
+  Chunk whole;
+  float8 halves[2];
+  float4 quads[4];
+} Split;
+
 // Mirrors rows.hpp.
 typedef struct {
   int rows, length, lane_bits;
@@ -65,13 +72,13 @@ INLINE bool is_whole(const Team team, global const float* row, uint at) {
 INLINE Chunk load(global const float* row, const Team team, uint at, float fill) {
   if (is_whole(team, row, at)) {
     if (WIDTH == 16) return vload16(0, row + at);
-    float4 quads[4];
+    Split split;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const uint column = at + 4 * i * team.lanes;
-      quads[i] = column < team.length ? *(global const float4*)(row + column) : fill;
+      split.quads[i] = column < team.length ? *(global const float4*)(row + column) : fill;
     }
-    return (Chunk)(quads[0], quads[1], quads[2], quads[3]);
+    return split.whole;
   }
   float values[16];
 #pragma unroll SINGLY
@@ -84,14 +91,14 @@ INLINE Chunk load(global const float* row, const Team team, uint at, float fill)
 
 INLINE void store(global float* row, const Team team, uint at, Chunk chunk, int accumulate) {
   if (accumulate) chunk += load(row, team, at, 0);
-  const float4 quads[4] = {chunk.lo.lo, chunk.lo.hi, chunk.hi.lo, chunk.hi.hi};
+  const Split split = {chunk};
   if (WIDTH == 16 && is_whole(team, row, at)) {
     vstore16(chunk, 0, row + at);
   } else if (is_whole(team, row, at)) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const uint column = at + 4 * i * team.lanes;
-      if (column < team.length) *(global float4*)(row + column) = quads[i];
+      if (column < team.length) *(global float4*)(row + column) = split.quads[i];
     }
   } else {
     float values[16];
@@ -105,15 +112,17 @@ INLINE void store(global float* row, const Team team, uint at, Chunk chunk, int 
 }
 
 INLINE float sum_of(Chunk chunk) {
-  const float8 eight = chunk.lo + chunk.hi;
-  const float4 four = eight.lo + eight.hi;
+  Split split = {chunk};
+  split.halves[0] += split.halves[1];
+  const float4 four = split.quads[0] + split.quads[1];
   return (four.s0 + four.s2) + (four.s1 + four.s3);
 }
 
 // NaN is passed over.
 INLINE float largest_of(Chunk chunk) {
-  const float8 eight = fmax(chunk.lo, chunk.hi);
-  const float4 four = fmax(eight.lo, eight.hi);
+  Split split = {chunk};
+  split.halves[0] = fmax(split.halves[0], split.halves[1]);
+  const float4 four = fmax(split.quads[0], split.quads[1]);
   return fmax(fmax(four.s0, four.s2), fmax(four.s1, four.s3));
 }
 

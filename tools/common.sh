@@ -11,13 +11,15 @@ fail() {
   exit 1
 }
 
+as_root() { if (($(id -u) == 0)); then "$@"; else sudo "$@"; fi; }
+
 # Installs those of the given Debian packages that are missing.
 install_packages() {
   if ! command -v dpkg-query > /dev/null; then
     say "This is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
     return
   fi
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do
     if [[ $(dpkg-query -W -f '${Status}' "$package" 2> /dev/null) != *"ok installed"* ]]; then
       missing+=("$package")
@@ -25,14 +27,19 @@ install_packages() {
   done
   ((${#missing[@]} > 0)) || return 0
 
-  if (($(id -u) != 0)); then
-    command -v sudo > /dev/null || fail "no sudo here; as root, run: apt-get install ${missing[*]}"
-    as_root=(sudo)
-  fi
+  (($(id -u) == 0)) || command -v sudo > /dev/null ||
+    fail "no sudo here; as root, run: apt-get install ${missing[*]}"
   say "Installing ${missing[*]}"
-  "${as_root[@]}" apt-get -q update || say "Going on with the package lists that are there"
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get -q update || say "Going on with the package lists that are there"
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get -q install -y --no-install-recommends "${missing[@]}"
+}
+
+# conda_package NAME FOLDER installs one of conda-forge's packages there, once.
+conda_package() {
+  [[ ! -d $2/conda-meta ]] || return 0
+  command -v micromamba > /dev/null || fail "$1 is installed with micromamba, which is missing"
+  micromamba create -q -y -p "$2" -c conda-forge "$1"
 }
 
 has_opencl_driver() {

@@ -1,5 +1,6 @@
 // kernpick_planted NAME runs a kernel with a fault, which tools/check-devices expects Oclgrind to
 // find.
+#include <array>
 #include <iostream>
 
 #include <kernpick/kernpick.hpp>
@@ -9,14 +10,20 @@
 int main(int argc, char** argv) try {
   using namespace kernpick;
   const char* source = R"(
+    kernel void no_fault(global float* data) { data[get_local_id(0)] += 1; }
     kernel void missing_barrier(global float* data) {
       local float room[4];
       room[get_local_id(0)] = data[get_local_id(0)];
       data[get_local_id(0)] = room[3 - get_local_id(0)];
     }
+    kernel void unwritten(global float* data) {
+      local float room[4];
+      if (get_local_id(0) > 0) room[get_local_id(0)] = 1;
+      data[get_local_id(0)] = room[get_local_id(0)];
+    }
     kernel void overread(global float* data) { data[get_local_id(0)] += data[4 + get_local_id(0)]; })";
   const Context context;
-  const Buffer data{context, 4 * sizeof(float)};
+  const Buffer data{context, std::array<float, 4>{}};
   const auto program =
       detail::create("reading", clCreateProgramWithSource, context.context(), 1, &source, nullptr);
   detail::check(clBuildProgram(program.get(), 0, nullptr, "", nullptr, nullptr), "building");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 namespace kernpick::test {
 
@@ -9,9 +10,19 @@ std::ostream& operator<<(std::ostream& out, Guise guise) {
   return out << std::array{"own", "gpu", "tf32"}[static_cast<int>(guise)];
 }
 
+// A kernel that reads scratch before it is written finds NaN. Oclgrind also loses track of which
+// bytes are initialised unless a buffer is first written whole.
+static Memory poisoned_buffer(cl_context context, std::size_t bytes) {
+  std::vector<float> poison(bytes / sizeof(float), std::numeric_limits<float>::quiet_NaN());
+  return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, poison.data(), nullptr);
+}
+
 const Context& Examiner::context() {
   // Never destroyed: a driver may have unloaded by the time that statics are.
-  static const auto* shared = new Context{{.cache = "off", .log = false}};
+  static const auto* shared = new Context{
+      {.cache = "off", .log = false, .allocator = {poisoned_buffer, [](const Memory& memory) {
+                                                     clReleaseMemObject(memory.mem);
+                                                   }}}};
   return *shared;
 }
 
