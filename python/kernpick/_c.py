@@ -1,0 +1,93 @@
+"""kernpick.h, through ctypes."""
+
+import ctypes
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from importlib.resources import files
+from typing import Any
+
+TEXT, JSON = 0, 1
+CODES = ("bad_input", "out_of_memory", "device_lost", "no_device", "no_candidate", "driver")
+
+
+class Error(RuntimeError):
+    """`code` is bad_input, out_of_memory, device_lost, no_device, no_candidate or driver."""
+
+    def __init__(self, message: str, code: str = "bad_input") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("mem", c_void_p), ("offset", c_size_t), ("host", c_void_p)]
+
+
+class Scalar(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("integer", c_int64), ("real", c_double)]
+
+
+class TensorInfo(ctypes.Structure):
+    _fields_ = [
+        ("bytes", c_size_t),
+        ("is_written", c_int),
+        ("is_int32", c_int),
+        ("has_gaps", c_int),
+    ]
+
+
+_library = ctypes.CDLL(str(files("kernpick") / "libkernpick.so"))
+
+
+def _function(name: str, result: Any, *arguments: Any) -> Any:
+    return ctypes.CFUNCTYPE(result, *arguments)(("kernpick_" + name, _library))
+
+
+def _checked(name: str, *arguments: Any) -> Any:
+    def raise_failure(status: int, *_: object) -> None:
+        if status != 0:
+            raise Error(last_error().decode(errors="replace"), CODES[status - 1])
+
+    function = _function(name, c_int, *arguments)
+    function.errcheck = raise_failure
+    return function
+
+
+_out = POINTER(c_void_p)
+_tensors = (POINTER(Tensor), c_size_t)
+_scalars = (POINTER(Scalar), c_size_t)
+
+last_error = _function("last_error", c_char_p)
+text_destroy = _function("text_destroy", None, c_void_p)
+options_create = _checked("options_create", _out)
+options_destroy = _function("options_destroy", None, c_void_p)
+options_set = _checked("options_set", c_void_p, c_char_p, c_char_p)
+context_create = _checked("context_create", c_void_p, c_void_p, _out)
+context_destroy = _function("context_destroy", None, c_void_p)
+context_queue = _function("context_queue", c_void_p, c_void_p)
+context_export_picks = _checked("context_export_picks", c_void_p, _out)
+context_import_picks = _checked("context_import_picks", c_void_p, c_char_p, POINTER(c_size_t))
+operation_create = _checked("operation_create", c_void_p, c_char_p, c_char_p, _out)
+operation_destroy = _function("operation_destroy", None, c_void_p)
+operation_prepare = _checked("operation_prepare", c_void_p)
+operation_run = _checked("operation_run", c_void_p, *_tensors, *_scalars)
+operation_tensor = _checked("operation_tensor", c_void_p, c_char_p, *_scalars, POINTER(TensorInfo))
+operation_report = _checked("operation_report", c_void_p, c_int, _out)
+
+
+def encoded(text: str) -> bytes:
+    if "\0" in text:
+        raise Error(f"{text[:80]!r} has a NUL character, at which C would end it")
+    return text.encode(errors="surrogateescape")
+
+
+def handle_from(create: Any, *arguments: object) -> c_void_p:
+    handle = c_void_p()
+    create(*arguments, ctypes.byref(handle))
+    return handle
+
+
+def text_from(give: Any, *arguments: object) -> str:
+    text = handle_from(give, *arguments)
+    try:
+        return ctypes.string_at(text).decode(errors="replace")
+    finally:
+        text_destroy(text)
