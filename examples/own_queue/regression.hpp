@@ -2,6 +2,7 @@
 // Its loss and its optimiser are still its own; kernpick does the dense layer between them.
 #pragma once
 
+#define CL_HPP_CL_1_2_DEFAULT_BUILD
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120
