@@ -12,3 +12,7 @@ endif()
 if(KERNPICK_BUILD_BENCHMARKS)
   add_subdirectory(bench)
 endif()
+
+# tools/check-packages runs these from outside. Here they are only kept compiling.
+add_library(package_programs OBJECT package/public_interface.cpp package/trainer.cpp)
+target_link_libraries(package_programs PRIVATE kernpick::kernpick)

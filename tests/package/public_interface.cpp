@@ -103,6 +103,16 @@ void use_matmul(const kp::Context& context) {
   expect_largest(s, 256, "the scores");
 }
 
+// The library's exceptions are caught by their own type, across a shared library's edge too.
+void use_wrongly(const kp::Context& context) {
+  try {
+    kp::Auto<kp::Forward<kp::Dense>>{context, {}}.prepare();
+  } catch (const kp::Error& error) {
+    return expect(error.code() == kp::ErrorCode::bad_input, "bad input");
+  }
+  expect(false, "an Error");
+}
+
 }  // namespace
 
 int main() try {
@@ -114,6 +124,7 @@ int main() try {
   use_conv2d(context);
   use_dense(context);
   use_matmul(context);
+  use_wrongly(context);
   std::cout << "the public interface works\n";
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
