@@ -65,7 +65,7 @@ install_development_packages() {
   install_build_packages \
     libgtest-dev libgmock-dev librapidcheck-dev \
     libopenmpi-dev openmpi-bin libbenchmark-dev libdnnl-dev libopenblas-dev \
-    clang-format clang-tidy shellcheck python3-venv
+    clang-format shellcheck python3-venv
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -75,7 +75,8 @@ class Convolution {
 
   [[nodiscard]] std::vector<float> result() const {
     const auto* begin = static_cast<const float*>(result_.get_data_handle());
-    return {begin, begin + result_.get_desc().get_size() / sizeof(float)};
+    const std::size_t count = result_.get_desc().get_size() / sizeof(float);
+    return {begin, begin + count};
   }
 
   [[nodiscard]] std::string kernel() const { return description_.impl_info_str(); }

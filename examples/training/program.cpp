@@ -34,7 +34,7 @@ kp::Options showing_searches_on(StatusLine& status) {
 
 }  // namespace
 
-void print_line(const std::string& line) { std::cout << line << std::endl; }
+void print_line(const std::string& line) { std::cout << line << '\n' << std::flush; }
 
 double seconds_running() { return kp::Seconds{Clock::now() - program_start}.count(); }
 

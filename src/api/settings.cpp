@@ -17,7 +17,7 @@ std::string environment(const char* name) {
 }
 
 std::optional<Seconds> checked(const std::optional<Seconds>& time, std::string_view name) {
-  if (time && !(std::isfinite(time->count()) && time->count() >= 0)) {
+  if (time && (!std::isfinite(time->count()) || time->count() < 0)) {
     refuse("Options::{} is {} s, and a finite time of 0 or more is needed", name, time->count());
   }
   return time;

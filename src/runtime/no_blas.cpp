@@ -6,7 +6,7 @@ namespace kernpick::detail {
 const bool Blas::is_built_in = false;
 
 Blas::Blas() = default;
-Blas::~Blas() = default;
+Blas::~Blas() {}  // declared for blas.cpp, which has work to do
 
 void Blas::enqueue(cl_command_queue /*queue*/, const BlasProduct& /*product*/, const Memory& /*a*/,
                    const Memory& /*b*/, const Memory& /*c*/) {

@@ -150,7 +150,8 @@ bool Store::remove(const File& file) {
 // The folder is walked at the first write, and then only when the estimate passes the limit.
 void Store::keep_within_limit(std::uintmax_t added) {
   const std::scoped_lock lock{size_mutex_};
-  if (estimated_size_ && (*estimated_size_ += added) <= limit_) return;
+  if (estimated_size_) *estimated_size_ += added;
+  if (estimated_size_ && *estimated_size_ <= limit_) return;
   const std::vector<File> files = files_in_eviction_order();
   std::uintmax_t size = 0;
   for (const File& file : files) size += file.size;

@@ -26,7 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   try {
     for (const Pick& pick : decode_export(text)) leaders(pick);
-  } catch (const kernpick::Error&) {
+  } catch (const kernpick::Error&) {  // a refusal is a right answer
   }
   return 0;
 }

@@ -20,7 +20,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (!candidate.declined.empty() || candidate.name == reference_name) continue;
     try {
       scratch_needed(task, candidate, target);
-    } catch (const kernpick::Error&) {
+    } catch (const kernpick::Error&) {  // a refusal is a right answer
     }
     break;
   }
