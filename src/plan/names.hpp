@@ -13,26 +13,29 @@
 
 namespace kernpick::detail {
 
-// In the order of the enumerators.
+// In the order of the enumerators. GCC 12 would export these, whatever -fvisibility says.
 template <class Enum>
 inline constexpr std::nullptr_t names{};
 
 template <>
-inline constexpr std::array names<Direction>{"forward", "backward", "backprop_weights"};
+[[gnu::visibility("hidden")]] inline constexpr std::array names<Direction>{"forward", "backward",
+                                                                           "backprop_weights"};
 template <>
-inline constexpr std::array names<Precision>{"float32", "tf32"};
+[[gnu::visibility("hidden")]] inline constexpr std::array names<Precision>{"float32", "tf32"};
 template <>
-inline constexpr std::array names<Search>{"none", "standard", "thorough"};
+[[gnu::visibility("hidden")]] inline constexpr std::array names<Search>{"none", "standard",
+                                                                        "thorough"};
 template <>
-inline constexpr std::array names<Bound>{"unknown", "arithmetic", "memory", "launch"};
+[[gnu::visibility("hidden")]] inline constexpr std::array names<Bound>{"unknown", "arithmetic",
+                                                                       "memory", "launch"};
 template <>
-inline constexpr std::array names<Outcome>{"not_tried", "declined", "failed",
-                                           "rejected",  "verified", "timed"};
+[[gnu::visibility("hidden")]] inline constexpr std::array names<Outcome>{
+    "not_tried", "declined", "failed", "rejected", "verified", "timed"};
 template <>
-inline constexpr std::array names<Basis>{"none",       "fastest",  "zero_time", "budget",
-                                         "best_guess", "fallback", "fixed"};
+[[gnu::visibility("hidden")]] inline constexpr std::array names<Basis>{
+    "none", "fastest", "zero_time", "budget", "best_guess", "fallback", "fixed"};
 template <>
-inline constexpr std::array names<Activation::Kind>{
+[[gnu::visibility("hidden")]] inline constexpr std::array names<Activation::Kind>{
     "none", "relu", "tanh", "sigmoid", "elu", "leaky_relu", "scaled_tanh", "gelu", "silu"};
 
 template <class Enum>
