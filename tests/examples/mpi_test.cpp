@@ -27,9 +27,9 @@ std::vector<double> losses(const Result& result) {
 class Mpi : public testing::Test {
  protected:
   // Ranks are told apart as mpirun does it: "-n 1 ... : -n 1 ...". A job that hangs is ended, with
-  // no message of a rank's.
+  // no message of a rank's. Open MPI leaks from plugins that it unloads, so they cannot be named.
   static Result mpirun(const std::string& ranks) {
-    return shell("KERNPICK_LOG=1 '" MPIEXEC
+    return shell("KERNPICK_LOG=1 LSAN_OPTIONS=detect_leaks=0 '" MPIEXEC
                  "' --allow-run-as-root --oversubscribe --bind-to none --timeout 600 " +
                  ranks);
   }
