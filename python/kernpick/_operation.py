@@ -54,6 +54,7 @@ class Operation:
         weakref.finalize(self, _c.operation_destroy, self._handle)
         self._context = context
         self._final_report: Report | None = None
+        self._tuned_infos: dict[str, _c.TensorInfo] = {}
 
     def prepare(self) -> Report:
         """Searches now, so that the first run need not."""
@@ -68,10 +69,11 @@ class Operation:
         given = {name: value for name, value in arguments.items() if value is not None}
         arrays = {name: cast(Array, given.pop(name)) for name in [*given] if is_array(given[name])}
         scalars = _scalars_of(given)
-        needs = {name: self._info(name, scalars) for name in arrays}
+        needs = {
+            name: self._info(name, scalars) if given else self._tuned_info(name) for name in arrays
+        }
         for name, array in arrays.items():
-            tuned = self._info(name, _scalars_of({})) if given else needs[name]
-            require_fit(name, array, needs[name], tuned)
+            require_fit(name, array, needs[name], self._tuned_info(name))
 
         tensors = [tensor_of(name, array, self._context) for name, array in arrays.items()]
         listed = (_c.Tensor * len(tensors))(*tensors)
@@ -95,6 +97,11 @@ class Operation:
         if report.selected:
             self._final_report = report
         return report
+
+    def _tuned_info(self, tensor: str) -> _c.TensorInfo:
+        if tensor not in self._tuned_infos:
+            self._tuned_infos[tensor] = self._info(tensor, _scalars_of({}))
+        return self._tuned_infos[tensor]
 
     def _info(self, tensor: str, scalars: ctypes.Array[_c.Scalar]) -> _c.TensorInfo:
         info = _c.TensorInfo()
