@@ -7,3 +7,5 @@ kernpick_add_library_test(
   LIBRARIES kernpick_shapes nlohmann_json::nlohmann_json rapidcheck
   # Nearly all of the time goes in compiling on one core, and these parts share few programs.
   PARTS "WholeSpace.*/gpu" "Products.*/gpu:RandomShapes.*/gpu:Resources.*/gpu" "MatMuls.*/gpu")
+# The GPU candidates that only a thorough search lists.
+set_tests_properties(kernel_tests.WholeSpace PROPERTIES LABELS slow)
