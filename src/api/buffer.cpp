@@ -35,7 +35,8 @@ void Transfer::Finish::operator()(cl_event event) const {
 }
 
 void Transfer::wait() {
-  if (event_) detail::await(detail::Owned<cl_event>{event_.release()});
+  // A failed wait may leave the copy under way, so Finish waits again before the error gets out.
+  if (const auto event = std::move(event_)) detail::await(event.get());
 }
 
 Buffer::Buffer(const Context& context, std::size_t bytes) {

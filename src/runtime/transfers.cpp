@@ -4,10 +4,7 @@
 
 namespace kernpick::detail {
 
-void await(const Owned<cl_event>& event) {
-  cl_event handle = event.get();
-  check_wait(clWaitForEvents(1, &handle), "waiting for a transfer");
-}
+void await(cl_event event) { check_wait(clWaitForEvents(1, &event), "waiting for a transfer"); }
 
 void drain(const Owned<cl_event>& event) noexcept {
   cl_event handle = event.get();

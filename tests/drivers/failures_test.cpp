@@ -69,6 +69,25 @@ TEST_F(Failures, ALostContextSaysSo) {
               Fails(ErrorCode::device_lost, "the context is lost"));
 }
 
+TEST_F(Failures, AFailedWaitLeavesNoCopyUnderWay) {
+  const Context context{quick()};
+  const Buffer data{context, std::vector<float>{1, 2}};
+  // The copy cannot start before the second wait.
+  cl_event gate = clCreateUserEvent(context.context(), nullptr);
+  ASSERT_EQ(clEnqueueBarrierWithWaitList(context.queue(), 1, &gate, nullptr), CL_SUCCESS);
+  int waits = 0;
+  const shim::Failing first{[&](std::string_view function, std::size_t) {
+    if (function != "clWaitForEvents") return CL_SUCCESS;
+    return waits++ == 0 ? CL_OUT_OF_HOST_MEMORY : clSetUserEventStatus(gate, CL_COMPLETE);
+  }};
+
+  std::vector<float> host(2);
+  Transfer download = data.read_async(host);
+  EXPECT_THROW(download.wait(), Error);
+  EXPECT_THAT(host, testing::ElementsAre(1, 2));
+  clReleaseEvent(gate);
+}
+
 // Only the reference needs no scratch for the gradient of a fused activation.
 class Scratch : public Cached, public testing::WithParamInterface<std::tuple<Search, bool>> {};
 INSTANTIATE_TEST_SUITE_P(, Scratch,
