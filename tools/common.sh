@@ -68,12 +68,16 @@ install_development_packages() {
     clang-format shellcheck python3-venv
 }
 
+# in_turn FOLDER COMMAND... Checks that run side by side may share a build folder.
+in_turn() { mkdir -p "$root/$1" && flock "$root/$1" "${@:2}"; }
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   local options=()
   if command -v ccache > /dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   # Unlike -G, the variable gives way to the generator of a folder that is already there.
-  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$root/$1" --log-level=WARNING "${options[@]}" "${@:2}"
+  CMAKE_GENERATOR=Ninja in_turn "$1" \
+    cmake -S "$root" -B "$root/$1" --log-level=WARNING "${options[@]}" "${@:2}"
 }
 
 configure_everything() {
@@ -82,7 +86,9 @@ configure_everything() {
 }
 
 # build FOLDER [CMAKE_OPTION...]
-build() { cmake --build "$root/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}"; }
+build() {
+  in_turn "$1" cmake --build "$root/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}"
+}
 
 # run_tests FOLDER [CTEST_OPTION...]
 run_tests() {

@@ -1,4 +1,5 @@
 kernpick_add_test(contenders_test SOURCES contenders_test.cpp LIBRARIES kernpick_contenders)
+set_tests_properties(contenders_test PROPERTIES LABELS slow) # CLBlast takes minutes to compile
 if(TARGET kernpick_onednn)
   kernpick_add_test(onednn_test SOURCES onednn_test.cpp LIBRARIES kernpick_onednn)
 endif()
