@@ -1,6 +1,8 @@
 #include "tune/formats.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "plan/names.hpp"
@@ -27,6 +29,16 @@ Seconds seconds(const Json& json) { return Seconds{json.get<double>()}; }
 
 std::optional<Seconds> optional_seconds(const Json& json) {
   return json.is_null() ? std::nullopt : std::optional{seconds(json)};
+}
+
+// Converting a number that does not fit is undefined, and the JSON library does not check.
+template <class Integer>
+Integer count_at(const Json& json, const char* key) {
+  constexpr int bits = std::numeric_limits<Integer>::digits;
+  const double number = json.at(key);
+  if (number < 0 || number >= std::exp2(bits) || number != std::trunc(number))
+    refuse("{} is {}, and must be a whole number from 0 to below 2^{}", key, number, bits);
+  return json.at(key);
 }
 
 template <class Enum>
@@ -74,8 +86,8 @@ Pick pick_from(const Json& json) {
       .kernels = json.at("kernels"),
       .scope = {enumerator<Search>(json.at("search")),
                 optional_seconds(json.at("zero_time_seconds")),
-                optional_seconds(json.at("budget_seconds")), json.at("scratch_limit_bytes"),
-                json.at("disabled_families")},
+                optional_seconds(json.at("budget_seconds")),
+                count_at<Index>(json, "scratch_limit_bytes"), json.at("disabled_families")},
       .report = {.problem = json.at("problem"),
                  .device = json.at("device"),
                  .selected = json.at("selected"),
@@ -86,13 +98,13 @@ Pick pick_from(const Json& json) {
                  .bytes = json.at("bytes")},
   };
   for (const Json& row : json.at("candidates")) {
-    pick.report.candidates.push_back({row.at("name"), enumerator<Outcome>(row.at("outcome")),
-                                      row.at("reason"), seconds(row.at("seconds")),
-                                      seconds(row.at("spread_seconds")), row.at("samples"),
-                                      seconds(row.at("build_seconds")), row.at("scratch_bytes")});
+    pick.report.candidates.push_back(
+        {row.at("name"), enumerator<Outcome>(row.at("outcome")), row.at("reason"),
+         seconds(row.at("seconds")), seconds(row.at("spread_seconds")),
+         count_at<int>(row, "samples"), seconds(row.at("build_seconds")),
+         count_at<std::size_t>(row, "scratch_bytes")});
   }
   std::ranges::sort(pick.scope.disabled_families);
-  if (pick.scope.scratch_bytes < 0) refuse("scratch_limit_bytes is negative");
   if (std::ranges::none_of(pick.report.candidates, [&](const CandidateReport& row) {
         return row.name == pick.report.selected && row.outcome == Outcome::timed;
       })) {
@@ -149,7 +161,7 @@ std::vector<Pick> decode_export(std::string_view text) {
     const Json json = Json::parse(text);
     if (json.at("format") != export_format) refuse("its format is not {}", export_format);
     place = "the export";
-    if (const int version = json.at("version"); version != export_version) {
+    if (const int version = count_at<int>(json, "version"); version != export_version) {
       refuse("it has version {}, and this release reads version {}", version, export_version);
     }
     for (const Json& pick : json.at("picks").get_ref<const Json::array_t&>()) {

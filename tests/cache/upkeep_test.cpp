@@ -69,6 +69,21 @@ TEST_F(Upkeep, AFaultyExportAddsNothing) {
   EXPECT_TRUE(files().empty());
 }
 
+TEST_F(Upkeep, ACountInAnExportMustBeWholeAndFit) {
+  const auto importing = [&](const std::string& field, const std::string& number) {
+    const std::string key = '"' + field + "\": ";
+    return cache().import_picks(
+        replaced(contents(version_1_export), key, key + number + ", \"unused\": "));
+  };
+  for (const std::string field : {"version", "samples", "scratch_bytes", "scratch_limit_bytes"}) {
+    for (const char* number : {"-1", "1.5", "3.33e23", "18446744073709551616"}) {
+      EXPECT_THAT([&] { importing(field, number); }, IsRefused(field + " is ")) << number;
+    }
+    EXPECT_EQ(importing(field, "1.0"), 1U) << field;
+  }
+  EXPECT_THAT([&] { importing("samples", "2147483648"); }, IsRefused("below 2^31"));
+}
+
 TEST_F(Upkeep, ClearLeavesForeignFiles) {
   EXPECT_FALSE(is_reused());
   const std::size_t entries = files().size();
