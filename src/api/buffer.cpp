@@ -31,7 +31,8 @@ void Buffer::Release::operator()(State* state) const {
 }
 
 void Transfer::Finish::operator()(cl_event event) const {
-  detail::drain(detail::Owned<cl_event>{event});
+  const detail::Owned<cl_event> owned{event};
+  detail::drain(event);
 }
 
 void Transfer::wait() {

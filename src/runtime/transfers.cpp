@@ -6,10 +6,7 @@ namespace kernpick::detail {
 
 void await(cl_event event) { check_wait(clWaitForEvents(1, &event), "waiting for a transfer"); }
 
-void drain(const Owned<cl_event>& event) noexcept {
-  cl_event handle = event.get();
-  clWaitForEvents(1, &handle);
-}
+void drain(cl_event event) noexcept { clWaitForEvents(1, &event); }
 
 template <class Enqueue, class Byte>
 Owned<cl_event> Transfers::start(Enqueue enqueue, const Memory& memory, std::span<Byte> data) {

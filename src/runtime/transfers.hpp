@@ -13,7 +13,7 @@ namespace kernpick::detail {
 
 // Wait for an event. The first throws if its command failed.
 void await(cl_event event);
-void drain(const Owned<cl_event>& event) noexcept;
+void drain(cl_event event) noexcept;
 
 // The ways between host and device that keep the computing queue free. Any thread may call it.
 class Transfers {

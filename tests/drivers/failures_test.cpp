@@ -85,6 +85,7 @@ TEST_F(Failures, AFailedWaitLeavesNoCopyUnderWay) {
   Transfer download = data.read_async(host);
   EXPECT_THROW(download.wait(), Error);
   EXPECT_THAT(host, testing::ElementsAre(1, 2));
+  clSetUserEventStatus(gate, CL_COMPLETE);  // so that a failure of this test does not hang it
   clReleaseEvent(gate);
 }
 
