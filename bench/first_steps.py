@@ -36,9 +36,10 @@ def run_steps(program: str, caches: Path, steps: list[Step], *flags: str) -> Run
 
 
 def first_close_step(run: Run) -> str:
-    """When the first step ended that took little longer than a tuned one."""
+    """When the first of three steps in a row ended that took little longer than a tuned one.
+    A single step may just have had no turn."""
     limit = CLOSE * statistics.median(run.tuned_seconds)
-    ends = [end for end, seconds in zip(run.ends, run.seconds, strict=True) if seconds <= limit]
+    ends = [end for i, end in enumerate(run.ends[:-2]) if max(run.seconds[i : i + 3]) <= limit]
     return f"{ends[0]:.1f}" if ends else f"over {run.ends[-1]:.0f}"
 
 

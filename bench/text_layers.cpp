@@ -19,6 +19,16 @@ std::shared_ptr<kernpick_context> open_context(bool background) {
   return {context, kernpick_context_destroy};
 }
 
+// Values for those of the usual scalars that it takes.
+std::vector<kernpick_scalar> scalars_of(kernpick_operation* operation, const std::string& tensor) {
+  std::vector<kernpick_scalar> scalars{{"learning_rate", 0, 0.01}, {"step", 1, 0}, {"seed", 1, 0}};
+  std::erase_if(scalars, [&](const kernpick_scalar& scalar) {
+    kernpick_tensor_info info{};
+    return kernpick_operation_tensor(operation, tensor.c_str(), &scalar, 1, &info) != KERNPICK_OK;
+  });
+  return scalars;
+}
+
 }  // namespace
 
 TextLayers::TextLayers(bool background)
@@ -48,13 +58,8 @@ TextLayers::Layer& TextLayers::find(const std::string& problem, const std::strin
     if (index == buffers_.size()) buffers_.emplace_back(beside_, info.bytes);
     if (buffers_[index].bytes() < info.bytes) buffers_[index] = Buffer{beside_, info.bytes};
   }
-  for (const kernpick_scalar scalar :
-       {kernpick_scalar{"learning_rate", 0, 0.01}, {"step", 1, 0}, {"seed", 1, 0}}) {
-    kernpick_tensor_info info{};
-    if (kernpick_operation_tensor(operation, layer.tensors.at(0).c_str(), &scalar, 1, &info) ==
-        KERNPICK_OK)
-      layer.scalars.push_back(scalar);
-  }
+  if (!scalars_.contains(kind)) scalars_[kind] = scalars_of(operation, layer.tensors.at(0));
+  layer.scalars = scalars_[kind];
   return layers_[problem + candidate] = std::move(layer);
 }
 

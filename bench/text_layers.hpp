@@ -38,6 +38,7 @@ class TextLayers {
   std::shared_ptr<kernpick_context> handle_;
   Context beside_;
   std::map<std::string, std::vector<std::string>> tensor_names_;  // by "direction operation"
+  std::map<std::string, std::vector<kernpick_scalar>> scalars_;   // likewise
   std::vector<Buffer> buffers_;
   std::map<std::string, Layer> layers_;
 };

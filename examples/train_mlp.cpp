@@ -42,7 +42,7 @@ void train_on_rows(const training::Settings& settings) {
   if (architecture.output.elements() < 2)
     throw std::runtime_error{"the network has one output, and there are two classes"};
   training::print_line("data     " + std::to_string(settings.rows) + " generated rows");
-  training::train(settings, architecture, Rows{settings.rows, 1}, Rows{10'000, 2});
+  training::Trainer{}.train(settings, architecture, Rows{settings.rows, 1}, Rows{10'000, 2});
 }
 
 }  // namespace

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <future>
 #include <iostream>
 #include <stdexcept>
 
 #include "training/dataset.hpp"
 #include "training/network.hpp"
 #include "training/pick_table.hpp"
-#include "training/status_line.hpp"
 #include "training/train.hpp"
 
 namespace training {
@@ -35,6 +35,8 @@ kp::Options showing_searches_on(StatusLine& status) {
 
 }  // namespace
 
+Trainer::Trainer() : context_(showing_searches_on(status_)) {}
+
 void print_line(const std::string& line) { std::cout << line << '\n' << std::flush; }
 
 double seconds_running() { return kp::Seconds{Clock::now() - program_start}.count(); }
@@ -53,13 +55,11 @@ void print_epoch(const Epoch& epoch, double seconds, float loss, double accuracy
                          seconds, loss, accuracy));
 }
 
-void train(const Settings& settings, const Architecture& architecture, const Examples& training_set,
-           const Examples& test_set) {
-  StatusLine status;
-  const kp::Context context{showing_searches_on(status)};
+void Trainer::train(const Settings& settings, const Architecture& architecture,
+                    const Examples& training_set, const Examples& test_set) {
   Random random{settings.seed};
-  Network network{context, architecture, random};
-  print_line(fmt::format("device   {}", context.info().name));
+  Network network{context_, architecture, random};
+  print_line(fmt::format("device   {}", context_.info().name));
   print_line(
       fmt::format("network  {}, {} parameters", settings.net, parameter_count(architecture)));
 
@@ -67,26 +67,29 @@ void train(const Settings& settings, const Architecture& architecture, const Exa
     double epoch_start = seconds_running();
     const auto after_step = [&](std::int64_t done, std::int64_t steps) {
       if (epoch.index == 0 && done == 1) {
-        context.finish();
-        status.clear();
+        context_.finish();
+        status_.clear();
         print_picks(network);
         print_line(fmt::format("first step done {:.2f} s after the start", seconds_running()));
         epoch_start = seconds_running();  // the searches belong to the start, not to the epoch
-      } else if (status.due()) {
-        status.show(fmt::format("{}  step {}/{}  loss {:.4f}", name_of(epoch), done, steps,
-                                network.mean_loss()));
+      } else if (status_.due()) {
+        status_.show(fmt::format("{}  step {}/{}  loss {:.4f}", name_of(epoch), done, steps,
+                                 network.mean_loss()));
       }
     };
     const float loss = train_epoch(network, training_set, epoch, random, after_step);
     const double seconds = seconds_running() - epoch_start;
     const double right = accuracy(network, test_set);
-    status.clear();
+    status_.clear();
     print_epoch(epoch, seconds, loss, right);
   }
 }
 
 void train_on_images(const Settings& settings) {
-  const Dataset data = read_dataset(settings.data);
+  // Unpacking the images takes about as long as opening a GPU.
+  std::future<Dataset> reading = std::async(std::launch::async, read_dataset, settings.data);
+  Trainer trainer;
+  const Dataset data = reading.get();
   const Architecture architecture =
       make_architecture(settings.net, {.image = data.train.image},
                         std::min<std::int64_t>(settings.batch, data.train.size()));
@@ -94,7 +97,7 @@ void train_on_images(const Settings& settings) {
   data.test.check_labels(architecture.output.elements());
   print_line(fmt::format("data     {} training and {} test images of {}x{}", data.train.size(),
                          data.test.size(), data.train.image.height, data.train.image.width));
-  train(settings, architecture, data.train, data.test);
+  trainer.train(settings, architecture, data.train, data.test);
 }
 
 }  // namespace training

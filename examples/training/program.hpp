@@ -6,6 +6,7 @@
 #include <string>
 
 #include "training/architecture.hpp"
+#include "training/status_line.hpp"
 #include "training/train.hpp"
 
 namespace training {
@@ -35,11 +36,23 @@ void print_picks(const Network& network);
 // Throws if the loss shows that training has diverged.
 void print_epoch(const Epoch& epoch, double seconds, float loss, double accuracy);
 
-// Prints the picks, and a line for each epoch.
-void train(const Settings& settings, const Architecture& architecture, const Examples& training_set,
-           const Examples& test_set);
+// Opens the device, and shows the progress of its searches.
+class Trainer {
+ public:
+  Trainer();
+  Trainer(const Trainer&) = delete;
+  Trainer& operator=(const Trainer&) = delete;
 
-// The same for the images in Settings::data.
+  // Prints the picks, and a line for each epoch.
+  void train(const Settings& settings, const Architecture& architecture,
+             const Examples& training_set, const Examples& test_set);
+
+ private:
+  StatusLine status_;
+  kernpick::Context context_;
+};
+
+// Trains on the images in Settings::data.
 void train_on_images(const Settings& settings);
 
 // Flushed, so that a log file keeps up.

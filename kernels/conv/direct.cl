@@ -64,8 +64,9 @@ kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weight
       load_column(window, WINDOW, corner, j * (BACKWARD ? -DILATION_X : DILATION_X), s < FILTER_W);
 #pragma unroll
       for (int q = 0; q < RESULTS; ++q) {
+        // With the sum in 32 bits, NVIDIA's compiler starts these loads early: 1.6 times as fast.
         global const Element* taps =
-            weights + min(first_result + q, job.results - 1) * per_result + min(s, FILTER_W - 1);
+            weights + (min(first_result + q, job.results - 1) * per_result + min(s, FILTER_W - 1));
 #pragma unroll
         for (int r = 0; r < FILTER_H; ++r) {
           const float weight = load(&taps[r * FILTER_W]);

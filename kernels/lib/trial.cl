@@ -46,7 +46,7 @@ kernel void inspect(const Layout layout, IN(zone), int comparison, IN(expected),
   global Findings* total = (global Findings*)START(findings);
   if (get_global_id(0) == get_global_size(0) - 1) total->receipt = serial;
   global const uint* bits = (global const uint*)START(zone);
-  Findings found = {0, 0, 0, 0, UINT_MAX, 0};
+  Findings found = {0};
   for (int step = 0, steps = steps_within(layout); step < steps; ++step) {
     const uint at = position(step);
     const uint index = at - layout.start;
@@ -71,7 +71,7 @@ kernel void inspect(const Layout layout, IN(zone), int comparison, IN(expected),
     if (!right) {
       found.wrong += 1;
       found.unwritten += bits[at] == contents_at(layout, index);
-      found.first_wrong = min(found.first_wrong, index);
+      found.first_wrong_inverted = max(found.first_wrong_inverted, ~index);
     }
   }
 
@@ -81,5 +81,5 @@ kernel void inspect(const Layout layout, IN(zone), int comparison, IN(expected),
   atomic_add(&total->after, found.after);
   atomic_add(&total->wrong, found.wrong);
   atomic_add(&total->unwritten, found.unwritten);
-  atomic_min(&total->first_wrong, found.first_wrong);
+  atomic_max(&total->first_wrong_inverted, found.first_wrong_inverted);
 }

@@ -16,7 +16,8 @@ typedef struct {
 } Layout;
 
 typedef struct {
-  uint before, after, wrong, unwritten, first_wrong;
-  uint unexpected;  // elements that are no gaps, and that the reference left alone
-  uint receipt;     // the inspection's serial number, which proves that it ran
+  uint before, after, wrong, unwritten;
+  uint first_wrong_inverted;  // so that all of this can start as zeros
+  uint unexpected;            // elements that are no gaps, and that the reference left alone
+  uint receipt;               // the inspection's serial number, which proves that it ran
 } Findings;

@@ -62,6 +62,23 @@ INLINE Sums gather(const Conv conv, const Tile tile, global const Element* tenso
   return vector.all;
 }
 
+// A GPU's work-item would wait for each term's loads in turn, so this adds eight terms at a time.
+// It returns how many it has added, which is none on a CPU or with a gate.
+INLINE int add_in_eights(LongSum* sum, int terms, global const Element* weights, int weights_step,
+                         global const Element* tensor, global const Element* gate, int first,
+                         int step) {
+  if (WIDTH > 1 || gate || first < 0) return 0;
+  int done = 0;
+  for (; done + 8 <= terms; done += 8) {
+    float eight = 0;
+#pragma unroll
+    for (int i = done; i < done + 8; ++i)
+      eight += load(weights + i * weights_step) * load(tensor + first + i * step);
+    add_term(sum, eight);
+  }
+  return done;
+}
+
 // Adds the bias, activates, and writes a tile of images that are `width` wide.
 INLINE void put_tile(const Conv conv, const Tile tile, const LongSum* sums, int first_channel,
                      global const Element* bias, global Element* result, const Strides strides,
@@ -99,7 +116,10 @@ kernel void to_output(uint first_group, const Conv conv, IN(input), IN(gate), IN
         pixels[p] =
             exists ? offset_of(conv.input, tile.image, tile.group * conv.channels, y, x) : -1;
       }
-      for (int c = 0; c < conv.channels; ++c) {
+      int c = add_in_eights(
+          sums, conv.channels, START(weights) + offset_of(conv.weights, filter, 0, r, s),
+          conv.weights.channel, START(input), OPTIONAL(gate), pixels[0], conv.input.channel);
+      for (; c < conv.channels; ++c) {
         const Sums weights = gather(conv, tile, START(weights), 0,
                                     offset_of(conv.weights, filter, c, r, s), conv.weights.outer);
         FOR_EACH_PLACE(p) {
@@ -135,7 +155,11 @@ kernel void to_input(uint first_group, const Conv conv, IN(output), IN(gate), IN
         outputs[p] = exists ? offset_of(conv.output, tile.image, first_filter, out_y, out_x) : -1;
         any_exists |= exists;
       }
-      for (int f = 0; any_exists && f < conv.out_channels; ++f) {
+      int f = add_in_eights(
+          sums, conv.out_channels,
+          START(weights) + offset_of(conv.weights, first_filter, tile.channel, r, s),
+          conv.weights.outer, START(output), OPTIONAL(gate), outputs[0], conv.output.channel);
+      for (; any_exists && f < conv.out_channels; ++f) {
         const Sums weights = gather(conv, tile, START(weights), 0,
                                     offset_of(conv.weights, first_filter + f, tile.channel, r, s),
                                     conv.weights.channel);

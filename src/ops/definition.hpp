@@ -90,8 +90,11 @@ class SignatureOf final : public Signature {
     made.candidates = [this, op, direction, batch = made.batch](const Target& target) {
       return candidates(of_.families(direction), op, direction, batch, target);
     };
-    made.reference = [this, op, direction, batch = made.batch](const Target& target) {
-      return candidates({of_.families(direction).back()}, op, direction, batch, target).back();
+    made.family = [this, op, direction, batch = made.batch](const Target& target,
+                                                            std::string_view wanted) {
+      std::vector<Family<Work>> families = of_.families(direction);
+      std::erase_if(families, [&](const Family<Work>& each) { return each.name != wanted; });
+      return candidates(families, op, direction, batch, target);
     };
     return made;
   }

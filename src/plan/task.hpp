@@ -34,8 +34,12 @@ struct Task {
   std::function<std::string_view(const Request&)> objection;
   // Every family's whole parameter space, best guess first; the reference is last.
   std::function<std::vector<Candidate>(const Target&)> candidates;
-  std::function<Candidate(const Target&)> reference;  // that one alone, which is much quicker
+  // Those of one family, which is much quicker.
+  std::function<std::vector<Candidate>(const Target&, std::string_view)> family;
 
+  [[nodiscard]] Candidate reference(const Target& target) const {
+    return family(target, reference_name).at(0);
+  }
   // Whether a call has nothing to compute. It needs no plan.
   [[nodiscard]] bool is_empty(const Request& request) const {
     return batch > 0 && request.has_a_zero();

@@ -99,9 +99,12 @@ bool Compilers::work_through_helper() try {
       return !is_stopping_ && std::chrono::steady_clock::now() < end;
     };
   };
+  std::unique_lock starting{starting_[starts_++ % starting_.size()]};
+  if (const std::scoped_lock lock{mutex_}; !next_job()) return true;
   const Helper helper{options_.helper};
-  return helper.open(device_, quirks_.build_options, for_a_while()) &&
-         work_with([&](const auto& source) { return helper.binary_for(source, for_a_while()); });
+  if (!helper.open(device_, quirks_.build_options, for_a_while())) return false;
+  starting.unlock();
+  return work_with([&](const auto& source) { return helper.binary_for(source, for_a_while()); });
 } catch (const std::exception&) {
   return false;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <functional>
@@ -87,6 +88,10 @@ class Compilers {
   std::vector<Worker> workers_;
   std::atomic<bool> is_stopping_ = false;
   std::atomic<std::int64_t> compiled_ = 0;
+  // Helpers start two at a time. Opening a GPU is mostly serial, so that if all began together, the
+  // first would be ready no sooner than the last.
+  std::array<std::mutex, 2> starting_;
+  std::atomic<std::size_t> starts_ = 0;
   std::mutex side_mutex_;
   std::optional<SideContext> side_context_;
   AtExit at_exit_{[this] { stop(); }};  // a compiler that is still at work would crash the exit

@@ -123,6 +123,7 @@ void DeviceTrial::fill_scratch(Index floats) {
     runtime_.queue.finish();
   } catch (const Error&) {
     scratch_.reset();  // it may fail at every use, and the next candidate may need less
+    runtime_.spare_buffers.drop_all();
     throw;
   }
 }

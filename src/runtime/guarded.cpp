@@ -49,10 +49,10 @@ Index Guarded::bytes_for(Index capacity) { return (capacity + 2 * guard_elements
 Guarded::Guarded(Runtime& runtime, Index capacity)
     : runtime_(&runtime),
       capacity_(capacity),
-      buffer_(runtime.queue.workspace(bytes_for(capacity))),
-      findings_(runtime.queue.workspace(sizeof(shared::Findings))) {}
+      buffer_(runtime.spare_buffers.take(bytes_for(capacity))),
+      findings_(runtime.spare_buffers.take(sizeof(shared::Findings))) {}
 
-Memory Guarded::memory() const { return buffer_.at(layout_.start * float_bytes); }
+Memory Guarded::memory() const { return buffer_->at(layout_.start * float_bytes); }
 
 Grid Guarded::grid() const {
   const Device& device = runtime_->target.device;
@@ -62,7 +62,7 @@ Grid Guarded::grid() const {
 
 float Guarded::element(Index index) const {
   float value = 0;
-  runtime_->queue.read(buffer_.at((layout_.start + index) * float_bytes),
+  runtime_->queue.read(buffer_->at((layout_.start + index) * float_bytes),
                        std::as_writable_bytes(std::span{&value, 1}));
   return value;
 }
@@ -85,7 +85,7 @@ void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents c
              .guard_bits = std::bit_cast<std::uint32_t>(guard)};
   Plan plan{runtime_->target, 0};
   plan.launch(trial_program(plan.target()), "fill", grid(), layout_, Address{0});
-  runtime_->run(std::move(plan), {.tensors = {buffer_.at()}});
+  runtime_->run(std::move(plan), {.tensors = {buffer_->at()}});
 }
 
 std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
@@ -96,16 +96,15 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
   static std::atomic<std::uint32_t> inspections = 0;
   const std::uint32_t serial = inspections++ << 1 | 1;
   shared::Findings found{};
-  found.first_wrong = std::numeric_limits<std::uint32_t>::max();
-  runtime_->queue.write(findings_.at(), std::as_bytes(std::span{&found, 1}));
+  runtime_->queue.clear(findings_->at(), sizeof found);
   Plan plan{runtime_->target, 0};
   plan.launch(trial_program(plan.target()), "inspect", grid(), layout_, Address{0}, comparison,
               Address{1}, static_cast<float>(tensor_.tolerance.absolute),
               static_cast<float>(tensor_.tolerance.relative), int32(tensor_.shape.has_gaps()),
               serial, Address{2});
   const Memory wanted = expected != nullptr ? expected->memory() : Memory{};
-  runtime_->run(std::move(plan), {.tensors = {buffer_.at(), wanted, findings_.at()}});
-  runtime_->queue.read(findings_.at(), std::as_writable_bytes(std::span{&found, 1}));
+  runtime_->run(std::move(plan), {.tensors = {buffer_->at(), wanted, findings_->at()}});
+  runtime_->queue.read(findings_->at(), std::as_writable_bytes(std::span{&found, 1}));
 
   if (found.receipt != serial) fail_to_run();
   const std::string_view name = tensor_.name;
@@ -118,13 +117,14 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
   if (comparison == shared::COMPARE_WITH_CONTENTS)
     return fmt::format("changed {}, which it may only read", name);
   if (found.unwritten == layout_.count) return fmt::format("wrote nothing to {}", name);
+  const std::uint32_t first_wrong = ~found.first_wrong_inverted;
   if (found.unwritten == found.wrong) {
     return fmt::format("left {} of {} elements of {} unwritten, from element {}", found.wrong,
-                       layout_.count, name, found.first_wrong);
+                       layout_.count, name, first_wrong);
   }
   return fmt::format("wrong result in {} of {} elements of {}: element {} is {}, not {}",
-                     found.wrong, layout_.count, name, found.first_wrong,
-                     element(found.first_wrong), expected->element(found.first_wrong));
+                     found.wrong, layout_.count, name, first_wrong, element(first_wrong),
+                     expected->element(first_wrong));
 }
 
 }  // namespace kernpick::detail

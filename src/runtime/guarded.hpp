@@ -48,8 +48,7 @@ class Guarded {
 
   Runtime* runtime_;
   Index capacity_;
-  Workspace buffer_;
-  Workspace findings_;
+  std::shared_ptr<const Workspace> buffer_, findings_;
   Tensor tensor_{};
   shared::Layout layout_{};
 };

@@ -98,7 +98,7 @@ void Queue::grow_scratch(Index bytes) {
   scratch_.reset();
   Workspace grown = workspace(bytes);
   // A driver may find only at a new buffer's first use that it has no room.
-  if (!allocator_.allocate) clear(grown.at(), float_bytes);
+  if (!has_allocator()) clear(grown.at(), float_bytes);
   scratch_ = std::move(grown);
   scratch_bytes_ = bytes;
 }

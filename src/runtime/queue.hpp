@@ -26,6 +26,7 @@ class Queue {
   [[nodiscard]] cl_command_queue handle() const { return handles_.queue.get(); }
   [[nodiscard]] cl_context context() const { return handles_.context.get(); }
   [[nodiscard]] const Quirks& quirks() const { return quirks_; }
+  [[nodiscard]] bool has_allocator() const { return static_cast<bool>(allocator_.allocate); }
 
   [[nodiscard]] Owned<cl_mem> allocate(std::size_t bytes) const;
   [[nodiscard]] Workspace workspace(std::size_t bytes) const;

@@ -2,6 +2,7 @@
 
 #include "runtime/programs.hpp"
 #include "runtime/queue.hpp"
+#include "runtime/spare_buffers.hpp"
 #include "search/runner.hpp"
 
 namespace kernpick::detail {
@@ -29,6 +30,7 @@ class Runtime final : public Runner {
   const Target& target;
   Queue queue;
   Programs programs;
+  SpareBuffers spare_buffers{queue};
 
  private:
   // Last, so that it waits before anything is released.

@@ -113,14 +113,13 @@ std::vector<Candidate> stand_ins_for(const Candidate& lost, const Task& task,
 
 std::optional<Candidate> find_candidate(const Task& task, const Target& target,
                                         const std::string& name) {
-  std::vector<Candidate> all = task.candidates(target);
+  std::vector<Candidate> all = task.family(target, family_in(name));
   if (const auto found = std::ranges::find(all, name, &Candidate::name); found != all.end())
     return admitted(std::move(*found), task, target);
   // It may be a stand-in, which runs another main loop than its family's candidates here.
   for (const Candidate& candidate : all) {
     const Identity& identity = candidate.identity;
-    if (identity.family == family_in(name) && !identity.main_loop.empty() &&
-        target.allows(identity.main_loop))
+    if (!identity.main_loop.empty() && target.allows(identity.main_loop))
       return find_candidate(task, without(identity.main_loop, target), name);
   }
   return std::nullopt;

@@ -47,6 +47,8 @@ std::vector<Conditions> later_checks(const Task& task) {
 
 Index quick_slice(const Task& task) { return slice_of(task, quick_share(task)); }
 
+Index thin_slice(const Task& task) { return slice_of(task, quick_share(task) / 16); }
+
 bool has_quick_slice(const Task& task) {
   return 16 * quick_share(task) * static_cast<double>(std::max<Index>(task.length(), 1)) >= 1;
 }

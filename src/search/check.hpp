@@ -20,6 +20,9 @@ std::vector<Conditions> later_checks(const Task& task);
 // A slice that the reference computes in a fraction of a second, and that needs little memory.
 Index quick_slice(const Task& task);
 
+// A far smaller one, for a candidate that has passed every check at a near size.
+Index thin_slice(const Task& task);
+
 // False if even the smallest slice is many times as large as that.
 bool has_quick_slice(const Task& task);
 

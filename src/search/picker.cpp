@@ -46,7 +46,7 @@ std::optional<Selection> Picker::share(const Task& task) {
   if (const Candidate* sole = sole_candidate(listed)) {
     const Candidate candidate = admitted(*sole, task, target);
     if (const auto plan = try_plan(task, candidate, target); plan && checked_.cover(*plan))
-      return try_to_share(task, candidate, nullptr);
+      return take_only_candidate(task, candidate);
   }
   for (const Pick& near :
        near_races(table_.races_of(task.key.layer), task.key.sizes, usable_families(listed))) {
@@ -54,34 +54,45 @@ std::optional<Selection> Picker::share(const Task& task) {
     const auto found = std::ranges::find(listed, name, &Candidate::name);
     const auto candidate =
         found != listed.end() ? admitted(*found, task, target) : find_candidate(task, target, name);
-    if (candidate && candidate->is_usable()) return try_to_share(task, *candidate, &near);
+    if (candidate && candidate->is_usable()) return take_near_pick(task, *candidate, near);
   }
   return std::nullopt;
 }
 
-// What goes wrong here is left for a race to find again, and to report.
-std::optional<Selection> Picker::try_to_share(const Task& task, const Candidate& candidate,
-                                              const Pick* near) {
+// What goes wrong in these two is left for a race to find again, and to report.
+std::optional<Selection> Picker::take_only_candidate(const Task& task, const Candidate& candidate) {
+  Entry entry{candidate};
+  if (!Tester{task, runner_, settings_.clock, nullptr}.prepare(entry)) return std::nullopt;
+  Pick pick =
+      shared_pick(task, entry, "the only candidate, whose kernels were checked on another problem");
+  keep(task, candidate, pick, "");
+  return Selection{candidate, pick.report};
+}
+
+std::optional<Selection> Picker::take_near_pick(const Task& task, const Candidate& candidate,
+                                                const Pick& near) {
   Entry entry{candidate};
   {
-    const std::unique_ptr<Quarantine> quarantine = near != nullptr ? quarantine_for(task) : nullptr;
+    const std::unique_ptr<Quarantine> quarantine = quarantine_for(task);
     if (quarantine && quarantine->bans(candidate.name)) return std::nullopt;
     Tester tester{task, runner_, settings_.clock, quarantine.get()};
-    if (!tester.prepare(entry) || (near != nullptr && !tester.check_a_slice(entry)))
-      return std::nullopt;
+    if (!tester.prepare(entry) || !tester.check_a_slice(entry)) return std::nullopt;
   }
+  Pick pick = shared_pick(
+      task, entry,
+      fmt::format("shares the pick of {}, and was checked on a slice", near.report.problem));
+  pick.banned = near.banned;
+  keep(task, candidate, pick, near.report.stored ? "" : "the pick that it shares is not");
+  return Selection{candidate, pick.report};
+}
+
+Pick Picker::shared_pick(const Task& task, const Entry& entry, std::string note) const {
   Report report = blank_report(task, settings_.target, {});
   report.candidates = {entry.row()};
-  report.selected = candidate.name;
+  report.selected = entry.candidate.name;
   report.basis = Basis::shared;
-  report.note =
-      near != nullptr
-          ? fmt::format("shares the pick of {}, and was checked on a slice", near->report.problem)
-          : "the only candidate, whose kernels were checked on another problem";
-  Pick pick = pick_of(task, report, near != nullptr ? near->banned : std::vector<std::string>{});
-  keep(task, candidate, pick,
-       near == nullptr || near->report.stored ? "" : "the pick that it shares is not");
-  return Selection{candidate, pick.report};
+  report.note = std::move(note);
+  return pick_of(task, std::move(report), {});
 }
 
 std::vector<Candidate> Picker::candidates_to_race(const Task& task, std::string& note) {

@@ -38,8 +38,10 @@ class Picker {
   PickTable& table() { return table_; }
 
  private:
-  std::optional<Selection> try_to_share(const Task& task, const Candidate& candidate,
-                                        const Pick* near);
+  std::optional<Selection> take_only_candidate(const Task& task, const Candidate& candidate);
+  std::optional<Selection> take_near_pick(const Task& task, const Candidate& candidate,
+                                          const Pick& near);
+  [[nodiscard]] Pick shared_pick(const Task& task, const Entry& entry, std::string note) const;
   [[nodiscard]] Pick pick_of(const Task& task, Report report,
                              std::vector<std::string> banned) const;
   std::string keep(const Task& task, const Candidate& candidate, Pick& pick,

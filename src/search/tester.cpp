@@ -56,7 +56,7 @@ bool Tester::check(Entry& entry) {
 
 bool Tester::check_a_slice(Entry& entry) {
   try {
-    open(quick_slice(task_));
+    open(thin_slice(task_));
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
     return false;

@@ -33,7 +33,7 @@ class Tester {
   bool prepare(Entry& entry);
   bool time_slice(Entry& entry, Index slice);
   bool check(Entry& entry);
-  // Opens a trial for a quick slice, and checks on that. It fails if there is no room.
+  // Opens a trial for a thin slice, and checks on that. It fails if there is no room.
   bool check_a_slice(Entry& entry);
   bool confirm(Entry& entry);
 

@@ -124,9 +124,9 @@ bool Tuner::may_share(const Wishes& wishes) const {
 }
 
 std::optional<Selection> Tuner::without_a_race(const Task& task, const Wishes& wishes) {
-  if (auto known = picker_.reuse(task, may_share(wishes), {})) return known;
   // What is shared depends on the order of the layers, and a run with no search must repeat.
-  if (may_share(wishes) && settings_.search != Search::none) {
+  if (may_share(wishes) && settings_.search != Search::none &&
+      picks().picks_for(task.key).empty()) {
     const Seconds start = settings_.clock();
     if (auto shared = picker_.share(task)) {
       shared->report.search_time = count_time_since(start);

@@ -12,7 +12,8 @@ BUILD = os.environ["KERNPICK_BUILD"]
 
 class Arithmetic(unittest.TestCase):
     def test_the_first_step_is_no_stall_and_a_close_one_is_within_3_percent(self):
-        run = Run([4, 0.3, 0.104, 0.102], [4, 4.3, 4.4, 4.5], [0.1, 0.1, 0.5], [])
+        seconds = [4, 0.1, 0.3, 0.104, 0.102, 0.1, 0.1]
+        run = Run(seconds, [4, 4.1, 4.3, 4.4, 4.5, 4.6, 4.7], [0.1, 0.1, 0.5], [])
         self.assertEqual((first_close_step(run), longest_stall(run)), ("4.5", "200"))
         self.assertEqual(first_close_step(Run([4], [4], [0.1], [])), "over 4")
 

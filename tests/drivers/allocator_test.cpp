@@ -92,6 +92,26 @@ TEST_F(Pool, WhatItGivesIsChecked) {
               Fails(ErrorCode::out_of_memory, "the pool is dry"));
 }
 
+TEST(SpareBuffers, AreReusedOnceLetGoAndStayWithinTheirLimit) {
+  const Context context{quick()};
+  detail::SpareBuffers& spares = state_of(context).runtime.spare_buffers;
+  std::vector<std::size_t> created;
+  const shim::Failing counting{[&](std::string_view function, std::size_t bytes) {
+    if (function == "clCreateBuffer") created.push_back(bytes);
+    return CL_SUCCESS;
+  }};
+  constexpr std::size_t largest = detail::SpareBuffers::largest;
+  const auto held = spares.take(1000);
+  for (const std::size_t bytes : {900UL, 1024UL, largest + 4, largest + 4}) spares.take(bytes);
+  EXPECT_THAT(created, testing::ElementsAre(1024, 1024, largest + 4, largest + 4));
+
+  const long before = shim::references();
+  std::vector<std::shared_ptr<const detail::Workspace>> many(20);
+  for (auto& each : many) each = spares.take(largest);
+  many.clear();
+  EXPECT_LE(shim::references() - before, detail::SpareBuffers::most_bytes / largest);
+}
+
 TEST(Allocator, NeedsBothFunctions) {
   EXPECT_THAT([] { Context{quick({.allocator = {.release = [](const Memory&) {}}})}; },
               IsRefused("needs both"));

@@ -83,6 +83,11 @@ detail::Task Scripted::task_of(const std::vector<Script>& scripts, std::int64_t 
   task.flops = 2e8 * static_cast<double>(batch);
   task.tensors = [](const detail::Request&, Precision) { return std::vector<detail::Tensor>{}; };
   task.candidates = [candidates](const detail::Target&) { return candidates; };
+  task.family = [candidates](const detail::Target&, std::string_view name) {
+    std::vector<detail::Candidate> found = candidates;
+    std::erase_if(found, [&](const auto& each) { return detail::family_in(each.name) != name; });
+    return found;
+  };
   return task;
 }
 
