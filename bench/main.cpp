@@ -17,11 +17,18 @@ const std::map<std::string, Precision> precisions{{"float32", Precision::float32
 const std::map<std::string, Search> searches{
     {"none", Search::none}, {"standard", Search::standard}, {"thorough", Search::thorough}};
 
+const std::map<std::string, DataType> types{{"float32", DataType::float32},
+                                            {"float16", DataType::float16},
+                                            {"bfloat16", DataType::bfloat16}};
+const std::map<std::string, Layout> layouts{{"nchw", Layout::nchw}, {"nhwc", Layout::nhwc}};
+
 struct Flags {
   std::vector<std::filesystem::path> suites{"suites/conv.csv", "suites/gemm.csv"};
   std::string filter;
   std::vector<std::string> peers;
   std::string precision = "float32";
+  std::string type = "float32";
+  std::string layout = "nchw";
   std::string search = "standard";
   double seconds = 0.1;
 };
@@ -38,14 +45,21 @@ void declare(CLI::App& app, Flags& flags) {
       ->allow_extra_args(false)
       ->check(CLI::IsMember(peer_names));
   app.add_option("--precision", flags.precision)->check(CLI::IsMember(precisions));
+  app.add_option("--type", flags.type)->check(CLI::IsMember(types));
+  app.add_option("--layout", flags.layout)->check(CLI::IsMember(layouts));
   app.add_option("--search", flags.search)->check(CLI::IsMember(searches));
   app.add_option("--seconds", flags.seconds, "To measure each problem by each library")
       ->check(CLI::PositiveNumber);
   app.footer("Google Benchmark's flags work too, such as --benchmark_out=FILE.");
 }
 
-std::vector<Contender> contenders_named(const std::vector<std::string>& names) {
+std::vector<Contender> contenders_for(const Flags& flags) {
+  const std::vector<std::string>& names = flags.peers;
   std::vector<Contender> contenders{kernpick_contender()};
+  if (flags.type != "float32" || flags.layout != "nchw") {
+    if (names.empty() || names == std::vector<std::string>{"none"}) return contenders;
+    throw Error{ErrorCode::bad_input, names.front() + " is only run in float32 and NCHW"};
+  }
   for (const Contender& peer : peers()) {
     if (names.empty() || std::ranges::count(names, peer.name) > 0) contenders.push_back(peer);
   }
@@ -59,6 +73,8 @@ bool is_depthwise(const Workload& workload) {
 
 bool run(const Flags& flags) {
   auto workloads = read_workloads(flags.suites, flags.filter);
+  set_storage(workloads, types.at(flags.type), layouts.at(flags.layout));
+  const std::vector<Contender> contenders = contenders_for(flags);
   const Context context{Options{.precision = precisions.at(flags.precision),
                                 .search = searches.at(flags.search),
                                 .background = false,
@@ -69,13 +85,14 @@ bool run(const Flags& flags) {
   benchmark::AddCustomContext("device", device.name);
   benchmark::AddCustomContext("vendor", device.vendor);
   benchmark::AddCustomContext("driver", device.driver);
-  benchmark::AddCustomContext("precision", flags.precision);
+  benchmark::AddCustomContext("precision", flags.type == "float32" ? flags.precision : flags.type);
+  benchmark::AddCustomContext("layout", flags.layout);
   benchmark::AddCustomContext("search", flags.search);
   if (std::ranges::any_of(workloads, is_depthwise)) {
     benchmark::AddCustomContext("memory_bytes_per_second",
                                 std::to_string(context.limits().memory_bytes_per_second));
   }
-  return race(context, workloads, contenders_named(flags.peers), Seconds{flags.seconds});
+  return race(context, workloads, contenders, Seconds{flags.seconds});
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ def parse_benchmarks(output: dict[str, Any]) -> Results:
     results = Results(
         **{key: context[key] for key in ("device", "vendor", "driver", "precision", "search")},
         memory_bytes_per_second=float(context.get("memory_bytes_per_second", 0)),
+        layout=context.get("layout", "nchw"),
         disabled=os.environ.get("KERNPICK_DISABLE", ""),
     )
     repetitions: dict[int, list[dict[str, Any]]] = {}

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-PRECISIONS = {"float32": "float32", "tf32": "TF32", "bfloat16": "bfloat16"}
+PRECISIONS = {"float32": "float32", "tf32": "TF32", "float16": "float16", "bfloat16": "bfloat16"}
 OWN_KERNELS = "PyTorch's own kernels"
 
 # On the largest error, over sqrt(L) * rms(a) * rms(b). The first two are kernpick's own. In
-# bfloat16, rounding a result of 6 standard deviations already costs 0.023.
-ERROR_BOUNDS = {"float32": 1e-4, "tf32": 5e-3, "bfloat16": 5e-2}
+# bfloat16, rounding a result of 6 standard deviations already costs 0.023, and in float16 0.003.
+ERROR_BOUNDS = {"float32": 1e-4, "tf32": 5e-3, "float16": 7e-3, "bfloat16": 5e-2}
 # The algorithm that cuDNN finds fastest can be far outside those: 0.05 in float32, for a 5x5
 # filter. That is reported, and the time counts. Only an error above this is a wrong result.
 WRONG_CONVOLUTION = 0.2

@@ -61,8 +61,9 @@ class Track {
       for (benchmark::IterationCount i = 0; i < state.max_iterations; ++i) call_.run();
       tensors_.context.finish();
     }
-    const auto [first, second, result] = workload.floats();
-    state.counters["tensor_bytes"] = static_cast<double>((first + second + result) * sizeof(float));
+    const auto [first, second, result] = workload.elements();
+    state.counters["tensor_bytes"] =
+        static_cast<double>((first + second + result) * element_bytes(workload.type()));
     state.counters["scratch_bytes"] = static_cast<double>(call_.scratch_bytes);
     state.counters["error"] = result_error_;
     state.SetLabel(workload.problem().text() + "; " + call_.kernel);

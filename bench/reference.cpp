@@ -115,7 +115,7 @@ double typical_result(const Workload& workload) {
 double sampled_error(const Workload& workload, const Tensors& tensors,
                      std::span<const float> result) {
   constexpr double wrong = std::numeric_limits<double>::infinity();
-  if (result.size() != workload.floats().result) return wrong;
+  if (result.size() != workload.elements().result) return wrong;
 
   // Evenly spread, from the first element to the last.
   const Index samples = std::min<Index>(std::ssize(result), 1000);

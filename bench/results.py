@@ -46,6 +46,7 @@ class Results:
     rows: list[Row] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     disabled: str = ""  # families, as in KERNPICK_DISABLE
+    layout: str = "nchw"
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
@@ -59,7 +60,8 @@ class Results:
             raise ValueError(f"{path} holds no results that --json saved: {error!r}") from error
 
     def setting(self) -> str:
-        return PRECISIONS[self.precision] + (f" without {self.disabled}" if self.disabled else "")
+        storage = PRECISIONS[self.precision] + " NHWC" * (self.layout == "nhwc")
+        return storage + (f" without {self.disabled}" if self.disabled else "")
 
     def caption(self) -> str:
         setting = f"{self.device}, driver {self.driver}, {self.setting()}, {self.search} search"

@@ -5,9 +5,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 # Each of our modes, with the flags of `kernpick tune` that give it.
-OUR_MODES = {"float32": ["--precision", "float32"], "tf32": ["--precision", "tf32"]}
+OUR_MODES = {
+    "float32": ["--precision", "float32"],
+    "tf32": ["--precision", "tf32"],
+    "bfloat16": ["--type", "bfloat16", "--layout", "nhwc"],
+}
 # Each of PyTorch's, with the mode of ours that comes nearest.
-TORCH_MODES = {"float32": "float32", "tf32": "tf32", "bfloat16": "tf32", "compiled": "tf32"}
+TORCH_MODES = {"float32": "float32", "tf32": "tf32", "bfloat16": "bfloat16", "compiled": "bfloat16"}
 
 
 @dataclass

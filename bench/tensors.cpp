@@ -24,20 +24,21 @@ std::vector<float> random_floats(std::size_t count, unsigned seed) {
 Tensors::Tensors(const Context& on, std::span<const Workload> workloads) : context(on) {
   Operands<std::size_t> longest;
   for (const Workload& workload : workloads) {
-    const auto floats = workload.floats();
-    longest = {std::max(longest.first, floats.first), std::max(longest.second, floats.second),
-               std::max(longest.result, floats.result)};
+    const auto sizes = workload.elements();
+    longest = {std::max(longest.first, sizes.first), std::max(longest.second, sizes.second),
+               std::max(longest.result, sizes.result)};
   }
   first = random_floats(longest.first, 1);
   second = random_floats(longest.second, 2);
-  device = {Buffer{context, first}, Buffer{context, second},
-            Buffer{context, longest.result * sizeof(float)}};
+  const DataType type = workloads.front().type();
+  device = {Buffer{context, encode(first, type)}, Buffer{context, encode(second, type)},
+            Buffer{context, longest.result * element_bytes(type)}};
 }
 
 std::vector<float> Tensors::read_result(const Workload& workload) const {
-  std::vector<float> result(workload.floats().result);
+  std::vector<std::byte> result(workload.elements().result * element_bytes(workload.type()));
   device.result.read(result);
-  return result;
+  return decode(result, workload.type());
 }
 
 }  // namespace kernpick::benchmarks

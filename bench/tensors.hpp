@@ -10,7 +10,8 @@
 namespace kernpick::benchmarks {
 
 // Operands uniform in [-1, 1], the same on the host and on the device. They are as long as the
-// longest that the workloads need, so that one upload serves a whole run.
+// longest that the workloads need, so that one upload serves a whole run. The workloads have
+// one type.
 struct Tensors {
   Tensors(const Context& on, std::span<const Workload> workloads);
 

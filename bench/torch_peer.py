@@ -91,7 +91,7 @@ def product(problem: Problem, uniform: Uniform) -> Call:
 
 
 def make_call(problem: Problem, device: str, precision: str, layout: str) -> Call:
-    dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+    dtype = {"bfloat16": torch.bfloat16, "float16": torch.float16}.get(precision, torch.float32)
 
     def uniform(*shape: int) -> torch.Tensor:
         # Drawn in float32, since values drawn in bfloat16 have a mean.

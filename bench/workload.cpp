@@ -29,8 +29,12 @@ Problem Workload::problem() const {
       });
 }
 
-Operands<std::size_t> Workload::floats() const {
-  constexpr std::size_t size = sizeof(float);
+DataType Workload::type() const {
+  return std::visit([](const auto& each) { return each.type; }, op);
+}
+
+Operands<std::size_t> Workload::elements() const {
+  const std::size_t size = element_bytes(type());
   if (const auto* product = std::get_if<MatMul>(&op)) {
     return {product->a_bytes() / size, product->b_bytes() / size, product->output_bytes() / size};
   }
@@ -58,6 +62,13 @@ std::vector<Workload> read_workloads(const std::vector<std::filesystem::path>& s
                 fmt::format("no problem's name (shape/direction) matches '{}'", filter)};
   }
   return workloads;
+}
+
+void set_storage(std::vector<Workload>& workloads, DataType type, Layout layout) {
+  for (Workload& workload : workloads) {
+    std::visit([type](auto& op) { op.type = type; }, workload.op);
+    if (auto* conv = std::get_if<Conv2d>(&workload.op)) conv->layout = layout;
+  }
 }
 
 void shrink_batches(std::vector<Workload>& workloads) {

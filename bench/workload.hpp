@@ -33,13 +33,17 @@ struct Workload {
   std::variant<Conv2d, MatMul> op{};
 
   [[nodiscard]] Problem problem() const;
-  [[nodiscard]] Operands<std::size_t> floats() const;
+  [[nodiscard]] DataType type() const;
+  [[nodiscard]] Operands<std::size_t> elements() const;
 };
 
 // Each convolution of the suites in three directions, and each matrix product, whose name holds a
 // match of the regular expression `filter`.
 [[nodiscard]] std::vector<Workload> read_workloads(const std::vector<std::filesystem::path>& suites,
                                                    const std::string& filter = "");
+
+// Only convolutions have a layout.
+void set_storage(std::vector<Workload>& workloads, DataType type, Layout layout);
 
 // Cuts the batch of each convolution to a sixteenth, which suits a CPU.
 void shrink_batches(std::vector<Workload>& workloads);

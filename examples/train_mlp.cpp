@@ -37,8 +37,9 @@ class Rows final : public training::Examples {
 };
 
 void train_on_rows(const training::Settings& settings) {
-  const training::Architecture architecture = training::make_architecture(
-      settings.net, {.channels = features}, std::min(settings.batch, settings.rows));
+  const training::Architecture architecture =
+      training::make_architecture(settings.net, {.channels = features},
+                                  std::min(settings.batch, settings.rows), settings.storage);
   if (architecture.output.elements() < 2)
     throw std::runtime_error{"the network has one output, and there are two classes"};
   training::print_line("data     " + std::to_string(settings.rows) + " generated rows");

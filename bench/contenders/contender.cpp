@@ -10,7 +10,7 @@ namespace kernpick::benchmarks {
 
 double checked_error(const Call& call, const Workload& workload, Tensors& tensors) {
   // Otherwise a peer that wrote nothing would pass on the last contender's result.
-  tensors.device.result.write(std::vector(workload.floats().result, 1e6F));
+  tensors.device.result.write(std::vector(workload.elements().result, 1e6F));
   call.run();
   const double error = sampled_error(workload, tensors, call.result());
   if (error <= float32_bound) return error;

@@ -13,7 +13,7 @@ bool accepts(const Workload& workload, const DeviceInfo& device) {
 }
 
 Call prepare(const Workload& workload, const Tensors& tensors) {
-  const auto output = std::make_shared<std::vector<float>>(workload.floats().result);
+  const auto output = std::make_shared<std::vector<float>>(workload.elements().result);
   const auto run = [op = std::get<MatMul>(workload.op), &tensors, output] {
     for (std::int64_t i = 0; i < op.batch; ++i) {
       cblas_sgemm(CblasRowMajor, op.transpose_a ? CblasTrans : CblasNoTrans,

@@ -21,7 +21,9 @@ void require_agreement(const World& world, const Settings& settings, const Image
   const std::string mine =
       fmt::format("--net {} --epochs {} --batch {} --seed {} on {} images of {}x{}", settings.net,
                   settings.epochs, settings.batch, settings.seed, images.size(),
-                  images.image.height, images.image.width);
+                  images.image.height, images.image.width) +
+      (settings.storage.type == kp::DataType::float16 ? " with loss scaling" : "") +
+      (settings.storage.layout == kp::Layout::nhwc ? " in NHWC" : "");
   const std::string first = world.gather(mine).front();
   if (mine != first)
     throw std::runtime_error{fmt::format("it has {}, and rank 0 has {}", mine, first)};
@@ -79,7 +81,7 @@ void train_together(const World& world, const Settings& settings) {
   const std::int64_t batch = std::min<std::int64_t>(settings.batch, data.train.size());
   const std::int64_t largest_share = (batch + world.size() - 1) / world.size();
   const Architecture architecture =
-      make_architecture(settings.net, {.image = data.train.image}, largest_share);
+      make_architecture(settings.net, {.image = data.train.image}, largest_share, settings.storage);
   data.train.check_labels(architecture.output.elements());
   data.test.check_labels(architecture.output.elements());
 

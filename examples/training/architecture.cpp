@@ -104,6 +104,15 @@ void append(Draft& net, const kp::Activation& activation) {
       kp::Activate{.batch = net.batch, .size = net.output.elements(), .activation = activation});
 }
 
+template <class Op>
+void store_as(Op& op, const Storage& storage) {
+  op.type = storage.type;
+  if constexpr (requires { op.layout; }) op.layout = storage.layout;
+  if constexpr (requires { op.weights_type; }) {
+    if (storage.type != kp::DataType::float32) op.weights_type = kp::DataType::float32;
+  }
+}
+
 }  // namespace
 
 std::int64_t parameter_count(const Layer& layer) {
@@ -121,8 +130,9 @@ std::int64_t parameter_count(const Architecture& architecture) {
   return count;
 }
 
-Architecture make_architecture(std::string_view notation, const Shape& input, std::int64_t batch) {
-  Draft net{{.batch = batch, .input = input, .output = input}};
+Architecture make_architecture(std::string_view notation, const Shape& input, std::int64_t batch,
+                               const Storage& storage) {
+  Draft net{{.batch = batch, .input = input, .output = input, .storage = storage}};
   for (const Term& term : parse_notation(notation)) {
     try {
       std::visit([&net](const auto& kind) { append(net, kind); }, term.kind);
@@ -138,6 +148,7 @@ Architecture make_architecture(std::string_view notation, const Shape& input, st
   if (parameter_count(net) == 0) {
     throw notation_error(notation, notation.size(), "expected a layer with weights, such as 10n");
   }
+  for (Layer& layer : net.layers) std::visit([&](auto& op) { store_as(op, storage); }, layer);
   return net;
 }
 

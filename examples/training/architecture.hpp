@@ -30,6 +30,12 @@ concept Weighted = requires {
   typename Op::BackpropWeightsArgs;
 };
 
+// Of all that flows between the layers. Weights and their gradients are float32 whatever it is.
+struct Storage {
+  kernpick::DataType type = kernpick::DataType::float32;
+  kernpick::Layout layout = kernpick::Layout::nchw;
+};
+
 struct Architecture {
   std::int64_t batch = 0;
   Shape input{};
@@ -38,6 +44,7 @@ struct Architecture {
   // Each layer reads the output of the one before it. An Add also reads the input of an earlier
   // one.
   std::map<std::size_t, std::size_t> shortcuts{};
+  Storage storage{};
 };
 
 // Weights and biases, counted in floats.
@@ -47,6 +54,6 @@ struct Architecture {
 // An activation that follows a convolution or a dense layer is fused into it. Throws, naming the
 // column, if the notation is mistyped or a layer does not fit its input.
 [[nodiscard]] Architecture make_architecture(std::string_view notation, const Shape& input,
-                                             std::int64_t batch);
+                                             std::int64_t batch, const Storage& storage = {});
 
 }  // namespace training

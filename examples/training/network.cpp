@@ -38,18 +38,25 @@ std::vector<float> initial_statistics(const kp::BatchNorm& op) {
 }  // namespace
 
 Network::Network(const kp::Context& context, const Architecture& architecture, Random& random)
-    : criterion_{.batch = architecture.batch, .classes = architecture.output.elements()},
-      optimiser_{.size = parameter_count(architecture), .momentum = momentum},
+    : criterion_{.batch = architecture.batch,
+                 .classes = architecture.output.elements(),
+                 .type = architecture.storage.type,
+                 .loss_scaling = architecture.storage.type == kp::DataType::float16},
+      optimiser_{.size = parameter_count(architecture),
+                 .momentum = momentum,
+                 .loss_scaling = criterion_.loss_scaling},
       parameters_(context, optimiser_.weights_bytes()),
       gradients_(context, optimiser_.weights_bytes()),
       velocity_(context, optimiser_.weights_bytes()),
-      input_(context, architecture.batch * architecture.input.elements() * sizeof(float)),
+      input_(context, architecture.batch * architecture.input.elements() *
+                          kp::element_bytes(criterion_.type)),
       labels_(context, criterion_.labels_bytes()),
       loss_sum_(context, criterion_.loss_bytes()),
       forward_(context),
       loss_(context, criterion_),
       backward_(context),
       sgd_(context, optimiser_) {
+  if (criterion_.loss_scaling) scaler_.emplace(context, optimiser_.size);
   connect(context, architecture, random);
 }
 
@@ -80,13 +87,15 @@ void Network::connect(const kp::Context& context, const Architecture& architectu
   }
 
   backward_.add<kp::Backward<kp::SoftmaxCrossEntropy>>(
-      criterion_,
-      {.logits = outputs_.back(), .labels = labels_, .grad_logits = grad_outputs_.back()});
+      criterion_, {.logits = outputs_.back(),
+                   .labels = labels_,
+                   .grad_logits = grad_outputs_.back(),
+                   .loss_scale = scaler_ ? scaler_->scale() : kp::Memory{}});
   for (std::size_t i = layers.size(); i-- > 0;) add_backward(backward_, layers[i], wirings[i]);
 }
 
 void Network::backpropagate(const Batch& batch) {
-  input_.write(batch.inputs);
+  input_.write(kp::encode(batch.inputs, criterion_.type));
   labels_.write(batch.labels);
   forward_.run(batch.size());
   loss_.run({.logits = outputs_.back(),
@@ -99,10 +108,11 @@ void Network::backpropagate(const Batch& batch) {
 }
 
 void Network::update(float learning_rate) {
-  sgd_.run({.grad_weights = gradients_,
-            .weights = parameters_,
-            .velocity = velocity_,
-            .learning_rate = learning_rate});
+  const kp::Sgd::ForwardArgs args{.grad_weights = gradients_,
+                                  .weights = parameters_,
+                                  .velocity = velocity_,
+                                  .learning_rate = learning_rate};
+  scaler_ ? scaler_->step(sgd_, args) : sgd_.run(args);
 }
 
 float Network::mean_loss() const {
@@ -110,10 +120,12 @@ float Network::mean_loss() const {
 }
 
 std::vector<std::int32_t> Network::classify(const Batch& batch) {
-  input_.write(batch.inputs);
+  input_.write(kp::encode(batch.inputs, criterion_.type));
   forward_.run(batch.size(), /*training=*/false);
-  std::vector<float> logits(batch.size() * criterion_.classes);
-  outputs_.back().read(logits);
+  std::vector<std::byte> bytes(batch.size() * criterion_.classes *
+                               kp::element_bytes(criterion_.type));
+  outputs_.back().read(bytes);
+  const std::vector<float> logits = kp::decode(bytes, criterion_.type);
 
   std::vector<std::int32_t> classes;
   for (auto row = logits.begin(); row != logits.end(); row += criterion_.classes) {
@@ -128,6 +140,7 @@ std::vector<kp::Report> Network::reports() const {
   reports.push_back(loss_.report());
   backward_.append_reports(reports);
   reports.push_back(sgd_.report());
+  if (scaler_) std::ranges::copy(scaler_->reports(), std::back_inserter(reports));
   return reports;
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <kernpick/kernpick.hpp>
 
 #include "training/architecture.hpp"
 #include "training/batch.hpp"
+#include "training/loss_scaler.hpp"
 #include "training/pass.hpp"
 #include "training/random.hpp"
 
@@ -37,7 +39,7 @@ class Network {
   [[nodiscard]] kernpick::Buffer& parameters() { return parameters_; }
   [[nodiscard]] kernpick::Buffer& gradients() { return gradients_; }
 
-  // One for each call of a training step, in order.
+  // One for each call of a training step, in order; then those of loss scaling.
   [[nodiscard]] std::vector<kernpick::Report> reports() const;
 
  private:
@@ -61,6 +63,7 @@ class Network {
   kernpick::Auto<kernpick::Forward<kernpick::SoftmaxCrossEntropy>> loss_;
   Pass backward_;
   kernpick::Auto<kernpick::Forward<kernpick::Sgd>> sgd_;
+  std::optional<LossScaler> scaler_;  // for float16
 };
 
 }  // namespace training

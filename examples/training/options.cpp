@@ -8,6 +8,20 @@
 #include "training/program.hpp"
 
 namespace training {
+namespace {
+
+// The first choice is the default.
+template <class Enum>
+void add_choice(CLI::App& app, const std::string& flag, Enum& value, const std::string& help,
+                const std::vector<std::pair<std::string, Enum>>& choices) {
+  const std::map<std::string, Enum> by_name{choices.begin(), choices.end()};
+  app.add_option_function<std::string>(
+         flag, [by_name, &value](const std::string& name) { value = by_name.at(name); }, help)
+      ->check(CLI::IsMember(choices))
+      ->default_str(choices.front().first);
+}
+
+}  // namespace
 
 int run_program(int argc, char** argv, const std::string& description, Settings settings,
                 const std::function<void(const Settings&)>& work) {
@@ -23,6 +37,13 @@ int run_program(int argc, char** argv, const std::string& description, Settings 
   if (settings.rows > 0)
     app.add_option("--rows", settings.rows, "Rows to train on")->check(CLI::Range{1, 20'000'000});
   app.add_option("--seed", settings.seed, "For the first weights and the order of the examples");
+  using kernpick::DataType, kernpick::Layout;
+  add_choice(app, "--type", settings.storage.type, "Of activations; weights stay float32",
+             {{"float32", DataType::float32},
+              {"float16", DataType::float16},
+              {"bfloat16", DataType::bfloat16}});
+  add_choice(app, "--layout", settings.storage.layout, "Of images",
+             {{"nchw", Layout::nchw}, {"nhwc", Layout::nhwc}});
   app.footer(
       "Layers: 8c5 is 8 filters of 5x5, and 8c5z pads with zeros; mp2 is 2x2 max pooling;\n"
       "150n is a dense layer; relu, tanh, sigmoid, elu and linear are activations;\n"

@@ -90,9 +90,9 @@ void train_on_images(const Settings& settings) {
   std::future<Dataset> reading = std::async(std::launch::async, read_dataset, settings.data);
   Trainer trainer;
   const Dataset data = reading.get();
-  const Architecture architecture =
-      make_architecture(settings.net, {.image = data.train.image},
-                        std::min<std::int64_t>(settings.batch, data.train.size()));
+  const Architecture architecture = make_architecture(
+      settings.net, {.image = data.train.image},
+      std::min<std::int64_t>(settings.batch, data.train.size()), settings.storage);
   data.train.check_labels(architecture.output.elements());
   data.test.check_labels(architecture.output.elements());
   print_line(fmt::format("data     {} training and {} test images of {}x{}", data.train.size(),

@@ -16,6 +16,7 @@ struct Settings {
   std::int32_t epochs = 3;
   std::int32_t batch = 128;
   std::uint32_t seed = 1;
+  Storage storage{};
   // A program has an option for whichever of these two it gives a default.
   std::string data{};
   std::int32_t rows = 0;

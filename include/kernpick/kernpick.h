@@ -96,9 +96,19 @@ typedef struct kernpick_scalar {
 typedef struct kernpick_tensor_info {
   size_t bytes;  // from its first element to its last; 0 if the call does not use it
   int is_written;
-  int is_int32;  // else it is float32
+  int is_int32;  // kernpick_operation_tensor_type tells the other types apart
   int has_gaps;  // its strides skip elements
 } kernpick_tensor_info;
+
+// As kernpick::DataType.
+typedef enum kernpick_type {
+  KERNPICK_FLOAT32 = 0,
+  KERNPICK_FLOAT16 = 1,
+  KERNPICK_BFLOAT16 = 2,
+  KERNPICK_INT32 = 3,
+  KERNPICK_INT64 = 4,
+  KERNPICK_BOOLEAN = 5
+} kernpick_type;
 
 typedef enum kernpick_format { KERNPICK_TEXT = 0, KERNPICK_JSON = 1 } kernpick_format;
 
@@ -130,6 +140,8 @@ KERNPICK_API kernpick_status kernpick_operation_tensor(const kernpick_operation*
                                                        const kernpick_scalar* scalars,
                                                        size_t scalar_count,
                                                        kernpick_tensor_info* info);
+KERNPICK_API kernpick_status kernpick_operation_tensor_type(const kernpick_operation* operation,
+                                                            const char* name, kernpick_type* type);
 
 KERNPICK_API kernpick_status kernpick_operation_report(const kernpick_operation* operation,
                                                        kernpick_format format, char** report);

@@ -5,6 +5,7 @@
 #include <kernpick/buffer.hpp>
 #include <kernpick/cache.hpp>
 #include <kernpick/context.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/error.hpp>
 #include <kernpick/ops/activate.hpp>
 #include <kernpick/ops/add.hpp>
@@ -15,6 +16,7 @@
 #include <kernpick/ops/dense.hpp>
 #include <kernpick/ops/dropout.hpp>
 #include <kernpick/ops/layer_norm.hpp>
+#include <kernpick/ops/loss_scaling.hpp>
 #include <kernpick/ops/matmul.hpp>
 #include <kernpick/ops/max_pool2d.hpp>
 #include <kernpick/ops/optimizers.hpp>

@@ -11,21 +11,6 @@
 
 #define TAPS (FILTER_H * FILTER_W)
 
-#if BACKWARD
-// A pixel meets only the taps of its stride phase. Strips start at phase 0, so which those are
-// is known at compile time down a strip.
-#define REACH_ROWS ((REACH + STRIDE_Y - 1) / STRIDE_Y)
-#define WINDOW (REACH_ROWS + STRIP / STRIDE_Y)
-#define TAP_COLUMNS ((FILTER_W + STRIDE_X - 1) / STRIDE_X)
-#define MEETS(p, r) (((p) - (r)*DILATION_Y) % STRIDE_Y == 0)
-#define WINDOW_ROW(p, r) (REACH_ROWS + ((p) - (r)*DILATION_Y) / STRIDE_Y)
-#else
-#define WINDOW FORWARD_WINDOW
-#define TAP_COLUMNS FILTER_W
-#define MEETS(p, r) true
-#define WINDOW_ROW(p, r) ((p)*STRIDE_Y + (r)*DILATION_Y)
-#endif
-
 kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weights), IN(bias),
                                          OUT(result)) {
   uint rest = get_global_id(0);
@@ -36,22 +21,17 @@ kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weight
   const int image_group = rest;
   const int group = next_digit(&rest, job.groups);
 
+  const Strip at = strip_at(strip, x, job.pad_y, job.pad_x);
+  const int top = at.top;
 #if BACKWARD
-  const int top = strip * STRIP - job.pad_y % STRIDE_Y;
-  const int2 window_at = {(uint)(x + job.pad_x) / STRIDE_X,
-                          (top + job.pad_y) / STRIDE_Y - REACH_ROWS};
-  const int first_tap = (uint)(x + job.pad_x) % STRIDE_X;
   const int per_result = TAPS, per_source = job.results * TAPS;
 #else
-  const int top = strip * STRIP;
-  const int2 window_at = {x * STRIDE_X - job.pad_x, top * STRIDE_Y - job.pad_y};
-  const int first_tap = 0;
   const int per_result = job.sources * TAPS, per_source = TAPS;
 #endif
   const int plane = job.source_height * job.source_width;
   Corner corner = {START(source),     image_group * job.sources * plane,
                    job.source_height, job.source_width,
-                   window_at.y,       window_at.x};
+                   at.window_y,       at.window_x};
   global const Element* weights = START(weights) + group * job.sources * job.results * TAPS;
 
   float sums[RESULTS][STRIP] = {{0}};
@@ -59,7 +39,7 @@ kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weight
   for (int c = 0; c < sources; ++c, corner.plane += plane, weights += per_source) {
 #pragma unroll COLUMN_UNROLL
     for (int j = 0; j < TAP_COLUMNS; ++j) {
-      const int s = first_tap + j * (BACKWARD ? STRIDE_X : 1);
+      const int s = at.first_tap + j * (BACKWARD ? STRIDE_X : 1);
       float window[WINDOW];
       load_column(window, WINDOW, corner, j * (BACKWARD ? -DILATION_X : DILATION_X), s < FILTER_W);
 #pragma unroll

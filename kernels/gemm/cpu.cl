@@ -82,7 +82,7 @@ typedef struct {
 } Block;
 
 INLINE void add_bias(const Block block, const Share share, const Epilogue epilogue,
-                     global const Element* bias) {
+                     global const Weight* bias) {
   for (int i = 0; i < block.height; ++i) {
     float* row = block.sums + i * block.leading_dim;
     const float of_row = row_bias(epilogue, bias, share.matrix, share.row + i);
@@ -93,7 +93,7 @@ INLINE void add_bias(const Block block, const Share share, const Epilogue epilog
 }
 
 // Stores up to 8 x 8 sums from (top, left), whichever way they run in c.
-INLINE void store_square(const Block block, int top, int left, global Element* c,
+INLINE void store_square(const Block block, int top, int left, global Result* c,
                          const Epilogue epilogue) {
   const float* from = block.sums + top * block.leading_dim + left;
   const int* rows = block.rows + top;
@@ -122,7 +122,7 @@ INLINE void store_square(const Block block, int top, int left, global Element* c
 }
 
 // Takes the squares in the order in which they lie in c.
-INLINE void store_block(const Block block, global Element* c, const Epilogue epilogue) {
+INLINE void store_block(const Block block, global Result* c, const Epilogue epilogue) {
   const bool along_rows = block.width == 1 || block.columns[1] == block.columns[0] + 1;
   for (int outer = 0; outer < (along_rows ? block.height : block.width); outer += 8) {
     for (int inner = 0; inner < (along_rows ? block.width : block.height); inner += 8) {
@@ -131,8 +131,8 @@ INLINE void store_block(const Block block, global Element* c, const Epilogue epi
   }
 }
 
-kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(bias),
-                               OUT(row_sums)) {
+kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Result, c),
+                               IN_AS(Weight, bias), OUT_AS(Result, row_sums)) {
   float sums[LARGEST_BLOCK] ALIGNED;
   float panel[BLOCK_K * ITEM_N] ALIGNED;
   int rows[LONGEST_SIDE], columns[LONGEST_SIDE], a_depths[BLOCK_K], b_depths[BLOCK_K];

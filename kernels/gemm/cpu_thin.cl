@@ -62,7 +62,7 @@ INLINE void multiply(Vector tile[ITEM_M][ITEM_N], const Product product, const S
 }
 
 INLINE void store_vector(const Product product, const Share share, int i, int j, Vector sums,
-                         global Element* c, global const Element* bias) {
+                         global Result* c, global const Weight* bias) {
   float floats[WIDTH];
   PASTE(vstore, WIDTH)(sums, 0, floats);
   if (ALONG_DEPTH) {
@@ -79,8 +79,8 @@ INLINE void store_vector(const Product product, const Share share, int i, int j,
     store_sum(product, share, row + lane, share.column + j, floats[lane], c, bias);
 }
 
-kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(bias),
-                               OUT(row_sums)) {
+kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Result, c),
+                               IN_AS(Weight, bias), OUT_AS(Result, row_sums)) {
   const uint first = get_group_id(0) * product.shares_per_group.value;
   for (uint index = first; index < min(first + product.shares_per_group.value, product.shares);
        ++index) {

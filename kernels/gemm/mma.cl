@@ -71,8 +71,8 @@ INLINE void multiply(WarpSums sums, local const float* a_tile, local const float
   }
 }
 
-kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(bias),
-                                     OUT(row_sums)) {
+kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT_AS(Result, c),
+                                     IN_AS(Weight, bias), OUT_AS(Result, row_sums)) {
   enum {
     A_FLOATS = TILE_FLOATS(TILE_M, A_ALONG_DEPTH),
     B_FLOATS = TILE_FLOATS(TILE_N, B_ALONG_DEPTH)

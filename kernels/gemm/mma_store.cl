@@ -25,7 +25,7 @@ INLINE int column_of_item(int vector) {
 // touch a quarter of a memory sector. So the warp passes each block through local memory, and its
 // lanes store a row together.
 INLINE void store_by_rows(const Product product, const Share share, float4 sums[ITEM_M][VECTORS],
-                          local float* room, global Element* c, global const Element* bias) {
+                          local float* room, global Result* c, global const Weight* bias) {
   enum { LEADING_DIM = BLOCK_LINES + 4 };  // a row, then its offset in c and its bias
   const Epilogue epilogue = product.epilogue;
   room += warp() * BLOCK_LINES * LEADING_DIM;
@@ -49,7 +49,7 @@ INLINE void store_by_rows(const Product product, const Share share, float4 sums[
     await_warp();
     if (column >= product.c.columns.size) continue;
     const float of_column = column_bias(epilogue, bias, share.matrix, column);
-    global Element* to = c + locate(product.c.columns, column);
+    global Result* to = c + locate(product.c.columns, column);
 #pragma unroll 4
     for (int row = 0; row < rows; ++row) {
       const float2 of_row = *(local const float2*)(room + row * LEADING_DIM + BLOCK_LINES);

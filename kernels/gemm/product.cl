@@ -26,7 +26,7 @@ INLINE Share share_of(const Product product, uint index) {
 
 // Stores one sum, unless it lies past the edge. Each axis of c must have one stride.
 INLINE void store_sum(const Product product, const Share share, uint row, uint column, float sum,
-                      global Element* c, global const Element* bias) {
+                      global Result* c, global const Weight* bias) {
   if (row >= product.c.rows.size || column >= product.c.columns.size) return;
   const Epilogue epilogue = product.epilogue;
   c += matrix_at(product.c, share.result) + row * product.c.rows.steps[0] +

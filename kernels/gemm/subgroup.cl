@@ -14,7 +14,7 @@ INLINE float2 load_columns(global const Element* b, int2 columns, int first_colu
 }
 
 INLINE void store_column(const Product product, const Share share, uint top, uint column,
-                         const float sums[ITEM_M], global Element* c, global const Element* bias) {
+                         const float sums[ITEM_M], global Result* c, global const Weight* bias) {
   if (column >= product.c.columns.size) return;
   const Epilogue epilogue = product.epilogue;
   c += matrix_at(product.c, share.result) + locate(product.c.columns, column);
@@ -28,8 +28,8 @@ INLINE void store_column(const Product product, const Share share, uint top, uin
 }
 
 kernel __attribute__((intel_reqd_sub_group_size(SIMD)))
-GROUP_SIZE(SIMD* SUBGROUPS) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(bias),
-                                      OUT(row_sums)) {
+GROUP_SIZE(SIMD* SUBGROUPS) void gemm(const Product product, IN(a), IN(b), OUT_AS(Result, c),
+                                      IN_AS(Weight, bias), OUT_AS(Result, row_sums)) {
   const Share share = share_of(product, get_group_id(0));
   const uint lane = get_sub_group_local_id();
   const uint top = share.row + get_sub_group_id() * ITEM_M;

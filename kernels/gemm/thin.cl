@@ -54,8 +54,8 @@ INLINE void multiply(float sums[RESULTS], const Product product, const Share sha
   }
 }
 
-kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(bias),
-                                     OUT(row_sums)) {
+kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT_AS(Result, c),
+                                     IN_AS(Weight, bias), OUT_AS(Result, row_sums)) {
   local float room[RESULTS][THREADS + 1];
   const uint item = get_local_id(0);
   const uint tiles = product.shares_per_group.value;

@@ -8,12 +8,12 @@
 INLINE int row_of_item(int i);
 INLINE int column_of_item(int vector);
 
-INLINE bool stores_whole_vectors(const Product product, global const Element* c) {
+INLINE bool stores_whole_vectors(const Product product, global const Result* c) {
   return product.c_has_vectors && IS_ALIGNED(4, c);
 }
 
 INLINE void store_tile(const Product product, const Share share, float4 sums[ITEM_M][VECTORS],
-                       global Element* c, global const Element* bias, bool whole) {
+                       global Result* c, global const Weight* bias, bool whole) {
   const Epilogue epilogue = product.epilogue;
   c += matrix_at(product.c, share.result);
 
@@ -39,7 +39,7 @@ INLINE void store_tile(const Product product, const Share share, float4 sums[ITE
     const uint row = share.row + row_of_item(i);
     if (row >= product.c.rows.size) continue;
     const float of_row = row_bias(epilogue, bias, share.matrix, row);
-    global Element* to = c + locate(product.c.rows, row);
+    global Result* to = c + locate(product.c.rows, row);
 #pragma unroll
     for (int vector = 0; vector < VECTORS; ++vector) {
       store_results4(epilogue, to, offsets[vector], sums[i][vector] + of_columns[vector] + of_row,
@@ -49,12 +49,12 @@ INLINE void store_tile(const Product product, const Share share, float4 sums[ITE
 }
 
 // The groups of the first column of tiles also add up a's rows, one to a work-item.
-INLINE bool sums_a_row(const Share share, global const Element* row_sums) {
+INLINE bool sums_a_row(const Share share, global const Result* row_sums) {
   return A_ALONG_DEPTH && row_sums && share.column == 0 && get_local_id(0) < TILE_M;
 }
 
 INLINE void store_row_sum(const Product product, const Share share, float sum,
-                          global Element* row_sums) {
+                          global Result* row_sums) {
   const int rows = product.c.rows.size;
   const int row = share.row + line_kept_at(A_SHAPE, get_local_id(0));
   if (row < rows) put(row_sums + share.result * rows + row, sum, product.epilogue.accumulate);

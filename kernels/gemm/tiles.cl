@@ -86,8 +86,8 @@ INLINE void multiply(float4 sums[ITEM_M][VECTORS], local const float* a, local c
   }
 }
 
-kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT(c), IN(bias),
-                                     OUT(row_sums)) {
+kernel GROUP_SIZE(THREADS) void gemm(const Product product, IN(a), IN(b), OUT_AS(Result, c),
+                                     IN_AS(Weight, bias), OUT_AS(Result, row_sums)) {
   local float a_tiles[2][TILE_K * LEADING_DIM(TILE_M)] __attribute__((aligned(16)));
   local float b_tiles[2][TILE_K * LEADING_DIM(TILE_N)] __attribute__((aligned(16)));
   const Share share = share_of(product, get_group_id(0));

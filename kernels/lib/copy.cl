@@ -6,13 +6,13 @@
 // One group copies one tile of a view into a dense matrix, through local memory so that both
 // the reads and the writes run along memory.
 kernel void gather(const View view, int row_major, int leading_dim, const Divisor tiles_down,
-                   const Divisor tiles_across, IN(source), OUT(copy)) {
+                   const Divisor tiles_across, int accumulate, IN(source), OUT_AS(Result, copy)) {
   local float tile[GATHER_TILE][GATHER_TILE + 1];
   uint matrix = get_group_id(0);
   const int left = next_digit(&matrix, tiles_across) * GATHER_TILE;
   const int top = next_digit(&matrix, tiles_down) * GATHER_TILE;
   global const Element* source = START(source) + matrix_at(view, matrix);
-  global Element* copy = START(copy) + matrix * view.rows.size * leading_dim;
+  global Result* copy = START(copy) + matrix * view.rows.size * leading_dim;
 
 #pragma unroll 4
   for (uint i = get_local_id(0); i < GATHER_TILE * GATHER_TILE; i += get_local_size(0)) {
@@ -27,7 +27,7 @@ kernel void gather(const View view, int row_major, int leading_dim, const Diviso
     const int y = i / GATHER_TILE;
     const int x = i % GATHER_TILE;
     if (top + y < view.rows.size && left + x < leading_dim)
-      store(&copy[(top + y) * leading_dim + left + x], tile[y][x]);
+      put(&copy[(top + y) * leading_dim + left + x], tile[y][x], accumulate);
   }
 }
 
@@ -36,7 +36,7 @@ INLINE uint element_of_item(int step) {
 }
 
 kernel void copy_rows(const View view, const Divisor columns, int elements, int accumulate,
-                      IN(source), OUT(tensor)) {
+                      IN(source), OUT_AS(Result, tensor)) {
   float values[COPIES_PER_ITEM];
 #pragma unroll
   for (int step = 0; step < COPIES_PER_ITEM; ++step) {

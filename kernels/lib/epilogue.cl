@@ -4,10 +4,10 @@
 #include "lib/view.h"
 
 // A bias goes with the rows or with the columns, so one of these two is 0. `bias` may be null.
-INLINE float row_bias(const Epilogue epilogue, global const Element* bias, int matrix, uint row) {
+INLINE float row_bias(const Epilogue epilogue, global const Weight* bias, int matrix, uint row) {
   return bias && epilogue.bias_per_row ? load(&bias[matrix * epilogue.bias_per_matrix + row]) : 0;
 }
-INLINE float column_bias(const Epilogue epilogue, global const Element* bias, int matrix,
+INLINE float column_bias(const Epilogue epilogue, global const Weight* bias, int matrix,
                          uint column) {
   return bias && epilogue.bias_per_column ? load(&bias[matrix * epilogue.bias_per_matrix + column])
                                           : 0;
@@ -18,12 +18,12 @@ INLINE float column_bias(const Epilogue epilogue, global const Element* bias, in
   ((x) < 0.0f ? fmax((x) * (epilogue).negative_slope, (epilogue).floor) : (x))
 
 // These take sums that have their bias.
-INLINE void store_result(const Epilogue epilogue, global Element* at, float sum) {
+INLINE void store_result(const Epilogue epilogue, global Result* at, float sum) {
   put(at, RECTIFY(epilogue, sum), epilogue.accumulate);
 }
 
 // For GPUs: four sums of one row. `offsets` are negative past its end.
-INLINE void store_results4(const Epilogue epilogue, global Element* row, int4 offsets, float4 sums,
+INLINE void store_results4(const Epilogue epilogue, global Result* row, int4 offsets, float4 sums,
                            bool are_aligned) {
   const float4 results = RECTIFY(epilogue, sums);
   if (offsets.s0 < 0) return;
@@ -38,7 +38,7 @@ INLINE void store_results4(const Epilogue epilogue, global Element* row, int4 of
 }
 
 // For CPUs: eight sums that are adjacent.
-INLINE void store_results8(const Epilogue epilogue, global Element* at, float8 sums) {
+INLINE void store_results8(const Epilogue epilogue, global Result* at, float8 sums) {
   const float8 results = epilogue.negative_slope == 1 ? sums : RECTIFY(epilogue, sums);
   PUT(8, at, results, epilogue.accumulate);
 }

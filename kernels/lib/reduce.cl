@@ -24,7 +24,7 @@ INLINE float sum_lane(const Reduction job, global const Element* source, int row
   return value_of(sum);
 }
 
-INLINE void store_sum(const Reduction job, global Element* destination, global const Element* bias,
+INLINE void store_sum(const Reduction job, global Result* destination, global const Weight* bias,
                       uint index, float sum) {
   const int column = next_digit(&index, job.columns);
   const int row = next_digit(&index, job.rows);
@@ -37,7 +37,8 @@ INLINE void store_sum(const Reduction job, global Element* destination, global c
           column_bias(job.epilogue, bias, matrix, column));
 }
 
-kernel void sum_rows_alone(const Reduction job, IN(source), OUT(destination), IN(bias)) {
+kernel void sum_rows_alone(const Reduction job, IN(source), OUT_AS(Result, destination),
+                           IN_AS(Weight, bias)) {
   uint split = get_group_id(0);
   const uint row = next_digit(&split, job.row_groups) * get_local_size(0) + get_local_id(0);
   if (row >= job.source.rows.size) return;
@@ -45,7 +46,8 @@ kernel void sum_rows_alone(const Reduction job, IN(source), OUT(destination), IN
             sum_lane(job, START(source), row, split, 0));
 }
 
-kernel void sum_rows_together(const Reduction job, IN(source), OUT(destination), IN(bias)) {
+kernel void sum_rows_together(const Reduction job, IN(source), OUT_AS(Result, destination),
+                              IN_AS(Weight, bias)) {
   local float room[256];
   const int item = get_local_id(0);
   const int rows = get_local_size(0) / job.lanes;

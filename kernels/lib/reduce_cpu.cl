@@ -4,7 +4,8 @@
 #define VECTORS_PER_BLOCK 64
 
 // For rows that are made of runs of adjacent elements: a work-item to a row.
-kernel void sum_along_runs(const Reduction job, IN(source), OUT(destination), IN(bias)) {
+kernel void sum_along_runs(const Reduction job, IN(source), OUT_AS(Result, destination),
+                           IN_AS(Weight, bias)) {
   uint split = get_group_id(0);
   const uint row = next_digit(&split, job.row_groups);
   const Axis columns = job.source.columns;
@@ -27,7 +28,8 @@ kernel void sum_along_runs(const Reduction job, IN(source), OUT(destination), IN
 
 // For eight or more rows that are adjacent, with one stride along them: a work-item to eight. The
 // last eight overlap those before them.
-kernel void sum_across_rows(const Reduction job, IN(source), OUT(destination), IN(bias)) {
+kernel void sum_across_rows(const Reduction job, IN(source), OUT_AS(Result, destination),
+                            IN_AS(Weight, bias)) {
   uint split = get_group_id(0);
   const uint first = (next_digit(&split, job.row_groups) * get_local_size(0) + get_local_id(0)) * 8;
   const uint rows = job.source.rows.size;

@@ -1,7 +1,7 @@
 // The rows core: a team of work-items shares a row. It goes through the row once for each sum that
 // it needs and once to write, and caches serve all but the first pass. A work-item takes a chunk of
 // 16 elements at a time, in pieces that lie beside its neighbours'.
-//   WIDTH    floats in a piece: 1 or 4 on a GPU; 16 on a CPU, where a team is one work-item
+//   WIDTH    floats in a piece: 1, 4 or 8 on a GPU; 16 on a CPU, where a team is one work-item
 //   THREADS  work-items in a group
 //   SINGLY   how far to unroll the loops that move a chunk a float at a time
 // The type Sums, a float or a vector, is what a team adds up at once.
@@ -10,6 +10,15 @@
 #include "lib/tensor.cl"
 
 typedef float16 Chunk;
+
+// The pieces that a GPU moves as vectors.
+#if WIDTH == 8
+#define VECTOR 8
+#define VECTORS_OF(split) (split).halves
+#else
+#define VECTOR 4
+#define VECTORS_OF(split) (split).vectors
+#endif
 
 // Oclgrind's search for uninitialised values follows neither .hi nor a literal that joins vectors.
 typedef union {
@@ -34,7 +43,7 @@ INLINE Team team_of_item(const Rows rows) {
                 1 << bits,
                 exists ? rows.length : 0,
                 1,
-                rows.length % 4 == 0};
+                rows.length % VECTOR == 0};
 }
 
 INLINE bool leads(const Team team) { return team.length > 0 && team.lane == 0; }
@@ -42,7 +51,7 @@ INLINE bool leads(const Team team) { return team.length > 0 && team.lane == 0; }
 // The team, for only the start of its row.
 INLINE Team shortened(Team team, uint length) {
   team.length = min(team.length, length);
-  team.has_vectors &= team.length % 4 == 0;
+  team.has_vectors &= team.length % VECTOR == 0;
   return team;
 }
 
@@ -62,19 +71,23 @@ INLINE Chunk within(const Team team, uint at, Chunk chunk, float fill) {
 }
 
 // Whether the pieces can move as vectors. A GPU needs them aligned.
-INLINE bool is_whole(const Team team, global const Element* row, uint at) {
+INLINE bool is_whole(const Team team, bool narrow, global void* row, uint at) {
   if (WIDTH == 16) return team.step == 1 && at + 16 <= team.length;
-  return WIDTH == 4 && team.has_vectors && IS_ALIGNED(4, row);
+  return WIDTH > 1 && team.has_vectors && is_aligned(VECTOR, narrow, row);
 }
 
-INLINE Chunk load_chunk(global const Element* row, const Team team, uint at, float fill) {
-  if (is_whole(team, row, at)) {
-    if (WIDTH == 16) return LOAD(16, row + at);
+#define load_chunk(row, team, at, fill) load_typed_chunk(TYPED(row), team, at, fill)
+INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, uint at, float fill) {
+  if (is_whole(team, narrow, row, at)) {
+    if (WIDTH == 16) return load16(narrow, ELEMENT_AT(narrow, row, at));
     Split split;
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const uint column = at + 4 * i * team.lanes;
-      split.vectors[i] = column < team.length ? LOAD_ALIGNED(4, row + column) : fill;
+    for (int i = 0; i < 16 / VECTOR; ++i) {
+      const uint column = at + VECTOR * i * team.lanes;
+      VECTORS_OF(split)
+      [i] = column < team.length
+                ? PASTE(load_aligned, VECTOR)(narrow, ELEMENT_AT(narrow, row, column))
+                : fill;
     }
     return split.whole;
   }
@@ -82,22 +95,27 @@ INLINE Chunk load_chunk(global const Element* row, const Team team, uint at, flo
 #pragma unroll SINGLY
   for (int i = 0; i < 16; ++i) {
     const uint column = COLUMN_AT(team, at, i);
-    values[i] = column < team.length ? load(&row[column * team.step]) : fill;
+    values[i] = column < team.length
+                    ? load_aligned(narrow, ELEMENT_AT(narrow, row, column * team.step))
+                    : fill;
   }
   return vload16(0, values);
 }
 
-INLINE void store_chunk(global Element* row, const Team team, uint at, Chunk chunk,
-                        int accumulate) {
-  if (accumulate) chunk += load_chunk(row, team, at, 0);
+#define store_chunk(row, team, at, chunk, accumulate) \
+  store_typed_chunk(TYPED(row), team, at, chunk, accumulate)
+INLINE void store_typed_chunk(bool narrow, global void* row, const Team team, uint at, Chunk chunk,
+                              int accumulate) {
+  if (accumulate) chunk += load_typed_chunk(narrow, row, team, at, 0);
   const Split split = {chunk};
-  if (WIDTH == 16 && is_whole(team, row, at)) {
-    STORE(16, row + at, chunk);
-  } else if (is_whole(team, row, at)) {
+  if (WIDTH == 16 && is_whole(team, narrow, row, at)) {
+    store16(narrow, ELEMENT_AT(narrow, row, at), chunk);
+  } else if (is_whole(team, narrow, row, at)) {
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const uint column = at + 4 * i * team.lanes;
-      if (column < team.length) STORE_ALIGNED(4, row + column, split.vectors[i]);
+    for (int i = 0; i < 16 / VECTOR; ++i) {
+      const uint column = at + VECTOR * i * team.lanes;
+      if (column >= team.length) continue;
+      PASTE(store_aligned, VECTOR)(narrow, ELEMENT_AT(narrow, row, column), VECTORS_OF(split)[i]);
     }
   } else {
     float values[16];
@@ -105,7 +123,8 @@ INLINE void store_chunk(global Element* row, const Team team, uint at, Chunk chu
 #pragma unroll SINGLY
     for (int i = 0; i < 16; ++i) {
       const uint column = COLUMN_AT(team, at, i);
-      if (column < team.length) store(&row[column * team.step], values[i]);
+      if (column < team.length)
+        store_aligned(narrow, ELEMENT_AT(narrow, row, column * team.step), values[i]);
     }
   }
 }

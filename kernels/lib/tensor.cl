@@ -1,16 +1,29 @@
-// How tensors are stored. No other kernel knows: it holds pointers to Element, and computes in
-// float. Element is a struct so that the compiler refuses any access that does not come through
+// How tensors are stored. No other kernel knows: it holds pointers to the types below, and computes
+// in float. They are structs so that the compiler refuses any access that does not come through
 // here.
-#include "lib/common.cl"
+//   Element, Result, Weight  Wide or Narrow: the types of a program's operands, of its results if
+//                            those may differ, and of its weights or bias if those may
+#include "lib/narrow.cl"
 
 typedef struct {
   float stored;
-} Element;
+} Wide;
+
+typedef struct {
+  ushort stored;
+} Narrow;
 
 // Of labels and lengths.
 typedef struct {
   int stored;
 } Integer;
+
+#if HAS_NARROW
+#define IF_NARROW(narrow, then, otherwise) ((narrow) ? (then) : (otherwise))
+#else
+#define IF_NARROW(narrow, then, otherwise) (otherwise)
+typedef Wide Element, Result, Weight;
+#endif
 
 // A tensor argument is a buffer and an offset in elements. START gives its first element, and
 // OPTIONAL the same or null. Scratch that only one family reads may have any type.
@@ -21,28 +34,81 @@ typedef struct {
 #define START(name) (name##_buffer + name##_offset)
 #define OPTIONAL(name) (name##_buffer ? START(name) : 0)
 
-INLINE float load(global const Element* at) { return at->stored; }
-INLINE int load_integer(global const Integer* at) { return at->stored; }
-INLINE void store(global Element* at, float value) { at->stored = value; }
+// OpenCL C has no overloading. A function for both types takes TYPED(pointer), which is a constant
+// `narrow` and an untyped address, and steps from that with ELEMENT_AT.
+#define IS_NARROW(at) (sizeof((at)->stored) == 2)
+#define TYPED(at) IS_NARROW(at), (global void*)(at)
+#define ELEMENT_AT(narrow, start, index)                               \
+  IF_NARROW(narrow, (global void*)((global Narrow*)(start) + (index)), \
+            (global void*)((global Wide*)(start) + (index)))
 
-// Writes a result. The old value is not even read unless it is to be added to: it may be NaN.
-INLINE void put(global Element* at, float value, int accumulate) {
-  store(at, accumulate ? load(at) + value : value);
+#define LOAD_BITS(at) (*(global ushort*)(at))
+#define LOAD_BITS4(at) (*(global ushort4*)(at))
+#define LOAD_BITS8(at) as_ushort8(as_opaque(*(global uint4*)(at)))
+#define LOAD_BITS16(at) (*(global ushort16*)(at))
+#define STORE_BITS(at, bits) (LOAD_BITS(at) = (bits))
+#define STORE_BITS4(at, bits) (LOAD_BITS4(at) = (bits))
+#define STORE_BITS8(at, bits) (*(global uint4*)(at) = as_opaque(as_uint4(bits)))
+#define STORE_BITS16(at, bits) (LOAD_BITS16(at) = (bits))
+
+// For `n` adjacent elements, as a vector of floats. A GPU moves one in a single instruction only if
+// it is known to be aligned.
+#define DEFINE_ALIGNED_ACCESS(n)                                                   \
+  INLINE float##n load_aligned##n(bool narrow, global void* at) {                  \
+    return IF_NARROW(narrow, widened##n(LOAD_BITS##n(at)), *(global float##n*)at); \
+  }                                                                                \
+  INLINE void store_aligned##n(bool narrow, global void* at, float##n value) {     \
+    IF_NARROW(narrow, (void)STORE_BITS##n(at, narrowed##n(value)),                 \
+              (void)(*(global float##n*)at = value));                              \
+  }
+#define DEFINE_ACCESS(n)                                                    \
+  DEFINE_ALIGNED_ACCESS(n)                                                  \
+  INLINE float##n load##n(bool narrow, global void* at) {                   \
+    return IF_NARROW(narrow, widened##n(vload##n(0, (global ushort*)at)),   \
+                     vload##n(0, (global float*)at));                       \
+  }                                                                         \
+  INLINE void store##n(bool narrow, global void* at, float##n value) {      \
+    IF_NARROW(narrow, vstore##n(narrowed##n(value), 0, (global ushort*)at), \
+              vstore##n(value, 0, (global float*)at));                      \
+  }
+DEFINE_ALIGNED_ACCESS()
+DEFINE_ACCESS(4)
+DEFINE_ACCESS(8)
+DEFINE_ACCESS(16)
+
+INLINE bool is_aligned(int width, bool narrow, global void* at) {
+  return (size_t)at % (width * (narrow ? sizeof(Narrow) : sizeof(Wide))) == 0;
 }
 
-// The same for `width` adjacent elements, as a vector of floats.
-#define LOAD(width, at) PASTE(vload, width)(0, &(at)->stored)
-#define STORE(width, at, value) PASTE(vstore, width)(value, 0, &(at)->stored)
+// Writes a result. The old value is not even read unless it is to be added to: it may be NaN.
+INLINE void put_element(bool narrow, global void* at, float value, int accumulate) {
+  store_aligned(narrow, at, accumulate ? load_aligned(narrow, at) + value : value);
+}
+
+#define load(at) load_aligned(TYPED(at))
+#define store(at, value) store_aligned(TYPED(at), value)
+#define put(at, value, accumulate) put_element(TYPED(at), value, accumulate)
+INLINE int load_integer(global const Integer* at) { return at->stored; }
+
+#define LOAD(width, at) PASTE(load, width)(TYPED(at))
+#define STORE(width, at, value) PASTE(store, width)(TYPED(at), value)
 #define PUT(width, at, value, accumulate) \
   STORE(width, at, (accumulate) ? LOAD(width, at) + (value) : (value))
 
-// A GPU moves a vector in one instruction only if it is known to be aligned. The casts go round
-// the member, since Clang would keep its smaller alignment and split the vector.
-#define IS_ALIGNED(width, at) ((size_t)(at) % ((width) * sizeof(Element)) == 0)
-#define LOAD_ALIGNED(width, at) (*(global const PASTE(float, width)*)(at))
-#define STORE_ALIGNED(width, at, value) (*(global PASTE(float, width)*)(at) = (value))
+#define IS_ALIGNED(width, at) is_aligned(width, TYPED(at))
+#define LOAD_ALIGNED(width, at) PASTE(load_aligned, width)(TYPED(at))
+#define STORE_ALIGNED(width, at, value) PASTE(store_aligned, width)(TYPED(at), value)
 #define PUT_ALIGNED(width, at, value, accumulate) \
   STORE_ALIGNED(width, at, (accumulate) ? LOAD_ALIGNED(width, at) + (value) : (value))
 
+// A weight as an operand: rounded to Element, as the matrix units need it.
+INLINE float load_weight(global const Weight* at) {
+  return IF_NARROW(sizeof(Element) < sizeof(Weight), widened(narrowed(load(at))), load(at));
+}
+
 // On Intel's sub-groups: lane i gets elements i and i + the sub-group's size.
-#define LOAD_BLOCK2(at) as_float2(intel_sub_group_block_read2((global const uint*)(at)))
+#define LOAD_BLOCK2(at)                                                                   \
+  IF_NARROW(IS_NARROW(at),                                                                \
+            ((float2)(load((at) + get_sub_group_local_id()),                              \
+                      load((at) + get_sub_group_local_id() + get_max_sub_group_size()))), \
+            as_float2(intel_sub_group_block_read2((global const uint*)(at))))

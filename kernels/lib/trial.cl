@@ -2,7 +2,24 @@
 #include "lib/tensor.cl"
 #include "lib/trial.h"
 
-#define POISON 0x7fc0beefu  // a NaN
+// POISON is a NaN.
+#if HAS_NARROW
+typedef ushort Bits;
+#define POISON 0x7fd5
+INLINE Bits bits_of(float value) { return narrowed(value); }
+#else
+typedef uint Bits;
+#define POISON 0x7fc0beefu
+INLINE Bits bits_of(float value) { return as_uint(value); }
+#endif
+
+// Of two sums that are close, only one may overflow float16.
+INLINE float held_in_range(float value) {
+#ifdef FLOAT16
+  if (isinf(value)) return copysign(65536.0f, value);
+#endif
+  return value;
+}
 
 INLINE uint scramble(uint x) {
   x = (x ^ (x >> 16)) * 0x7feb352du;
@@ -11,13 +28,13 @@ INLINE uint scramble(uint x) {
 }
 
 // A function of the index alone, so that an input can be checked without a copy of it.
-INLINE uint contents_at(const Layout layout, uint index) {
-  if (layout.contents == CONTENTS_POISON) return POISON;
-  if (layout.contents == CONTENTS_ZEROS) return 0;
-  if (layout.has_special && index % 8 == 2) return layout.special;
-  const float unit = (scramble(index + scramble(layout.seed)) >> 8) * 0x1p-24f;
-  const float value = fma(unit, layout.high - layout.low, layout.low);
-  return layout.contents == CONTENTS_INTEGERS ? (uint)value : as_uint(value);
+INLINE Bits contents_at(const Zone zone, uint index) {
+  if (zone.contents == CONTENTS_POISON) return POISON;
+  if (zone.contents == CONTENTS_ZEROS) return 0;
+  if (zone.has_special && index % 8 == 2) return zone.special;
+  const float unit = (scramble(index + scramble(zone.seed)) >> 8) * 0x1p-24f;
+  const float value = fma(unit, zone.high - zone.low, zone.low);
+  return zone.contents == CONTENTS_INTEGERS ? (Bits)value : bits_of(value);
 }
 
 INLINE uint position(int step) {
@@ -25,43 +42,44 @@ INLINE uint position(int step) {
 }
 
 // How many of the work-item's positions are in the buffer. A CPU vectorises a loop of known length.
-INLINE int steps_within(const Layout layout) {
-  const uint left = layout.size - min(layout.size, position(0)), items = get_local_size(0);
+INLINE int steps_within(const Zone zone) {
+  const uint left = zone.size - min(zone.size, position(0)), items = get_local_size(0);
   return min((left + items - 1) / items, (uint)PER_ITEM);
 }
 
 kernel void empty(void) {}
 
-kernel void fill(const Layout layout, OUT(zone)) {
-  global uint* bits = (global uint*)START(zone);
-  for (int step = 0, steps = steps_within(layout); step < steps; ++step) {
+kernel void fill(const Zone zone, OUT(buffer)) {
+  global Bits* bits = (global Bits*)START(buffer);
+  for (int step = 0, steps = steps_within(zone); step < steps; ++step) {
     const uint at = position(step);
-    const uint index = at - layout.start;
-    bits[at] = index < layout.count ? contents_at(layout, index) : layout.guard_bits;
+    const uint index = at - zone.start;
+    bits[at] = index < zone.count ? contents_at(zone, index) : bits_of(zone.guard);
   }
 }
 
-kernel void inspect(const Layout layout, IN(zone), int comparison, IN(expected), float absolute,
+kernel void inspect(const Zone zone, IN(buffer), int comparison, IN(expected), float absolute,
                     float relative, int has_gaps, uint serial, OUT_AS(uint, findings)) {
   global Findings* total = (global Findings*)START(findings);
   if (get_global_id(0) == get_global_size(0) - 1) total->receipt = serial;
-  global const uint* bits = (global const uint*)START(zone);
+  global const Bits* bits = (global const Bits*)START(buffer);
   Findings found = {0};
-  for (int step = 0, steps = steps_within(layout); step < steps; ++step) {
+  for (int step = 0, steps = steps_within(zone); step < steps; ++step) {
     const uint at = position(step);
-    const uint index = at - layout.start;
+    const uint index = at - zone.start;
     bool right = true;
-    if (index >= layout.count) {
-      found.before += at < layout.start && bits[at] != layout.guard_bits;
-      found.after += at >= layout.start && bits[at] != layout.guard_bits;
+    if (index >= zone.count) {
+      found.before += at < zone.start && bits[at] != bits_of(zone.guard);
+      found.after += at >= zone.start && bits[at] != bits_of(zone.guard);
     } else if (comparison == COMPARE_WITH_CONTENTS) {
-      right = bits[at] == contents_at(layout, index);
+      right = bits[at] == contents_at(zone, index);
     } else if (comparison == COMPARE_WITH_EXPECTED) {
-      const float wanted = load(START(expected) + index);
-      const float value = load(START(zone) + at);
-      if (as_uint(wanted) == POISON) {  // a gap between strides, which never comes first
+      const float wanted = held_in_range(load(START(expected) + index));
+      const float value = held_in_range(load(START(buffer) + at));
+      if (((global const Bits*)START(expected))[index] ==
+          POISON) {  // a gap between strides, which never comes first
         found.unexpected += !has_gaps || index == 0;
-        right = bits[at] == contents_at(layout, index);
+        right = bits[at] == contents_at(zone, index);
       } else if (isnan(wanted)) {
         right = isnan(value) && bits[at] != POISON;
       } else {
@@ -70,7 +88,7 @@ kernel void inspect(const Layout layout, IN(zone), int comparison, IN(expected),
     }
     if (!right) {
       found.wrong += 1;
-      found.unwritten += bits[at] == contents_at(layout, index);
+      found.unwritten += bits[at] == contents_at(zone, index);
       found.first_wrong_inverted = max(found.first_wrong_inverted, ~index);
     }
   }

@@ -12,8 +12,8 @@ typedef struct {
   uint seed;
   float low, high;
   int has_special, special;  // an integer that some elements have in place of a drawn one
-  uint guard_bits;
-} Layout;
+  float guard;
+} Zone;
 
 typedef struct {
   uint before, after, wrong, unwritten;

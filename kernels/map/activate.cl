@@ -3,7 +3,7 @@
 #include "lib/activation.cl"
 
 kernel void activate_forward(int elements, const Activation activation, int accumulate, IN(input),
-                             OUT(output)) {
+                             OUT_AS(Result, output)) {
   const int count = elements_here(elements);
   if (count <= 0) return;
   store_vector(START(output), count, activated(activation, load_vector(START(input), count)),
@@ -11,7 +11,7 @@ kernel void activate_forward(int elements, const Activation activation, int accu
 }
 
 kernel void activate_backward(int elements, const Activation activation, int accumulate,
-                              IN(grad_output), IN(point), OUT(grad_input)) {
+                              IN(grad_output), IN(point), OUT_AS(Result, grad_input)) {
   const int count = elements_here(elements);
   if (count <= 0) return;
   store_vector(START(grad_input), count,

@@ -2,11 +2,12 @@
 #include "lib/philox.cl"
 #include "map/map.cl"
 
-// scale * (a + sign * b). All but `a` may be null.
-kernel void combine(int elements, float scale, float sign, int accumulate, IN(a), IN(b),
-                    OUT(result), OUT(again)) {
+// scale * factor * (a + sign * b), where `factor` is one number. All but `a` may be null.
+kernel void combine(int elements, float scale, float sign, int accumulate, IN_AS(Wide, factor),
+                    IN(a), IN(b), OUT(result), OUT(again)) {
   const int count = elements_here(elements);
   if (count <= 0) return;
+  if (factor_buffer) scale *= load(START(factor));
   Real value = load_vector(START(a), count);
   if (b_buffer) value += sign * load_vector(START(b), count);
   if (result_buffer) store_vector(START(result), count, scale * value, accumulate);

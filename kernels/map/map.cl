@@ -8,33 +8,38 @@ INLINE uint first_element(void) { return get_global_id(0) * WIDTH; }
 // How many of this work-item's elements exist.
 INLINE int elements_here(int elements) { return min(WIDTH, elements - (int)first_element()); }
 
-INLINE bool is_whole(global const Element* at, int count) {
-  return count == WIDTH && IS_ALIGNED(WIDTH, at);
+INLINE bool is_whole(bool narrow, global void* at, int count) {
+  return count == WIDTH && is_aligned(WIDTH, narrow, at);
 }
 
-INLINE Real load_vector(global const Element* tensor, int count) {
-  global const Element* at = tensor + first_element();
-  if (is_whole(at, count)) return LOAD_ALIGNED(WIDTH, at);
-  if (count == WIDTH) return LOAD(WIDTH, at);
+#define load_vector(tensor, count) load_typed_vector(TYPED(tensor), count)
+INLINE Real load_typed_vector(bool narrow, global void* tensor, int count) {
+  global void* at = ELEMENT_AT(narrow, tensor, first_element());
+  if (is_whole(narrow, at, count)) return PASTE(load_aligned, WIDTH)(narrow, at);
+  if (count == WIDTH) return PASTE(load, WIDTH)(narrow, at);
   float values[WIDTH];
 #pragma unroll
-  for (int i = 0; i < WIDTH; ++i) values[i] = i < count ? load(at + i) : 0;
+  for (int i = 0; i < WIDTH; ++i)
+    values[i] = i < count ? load_aligned(narrow, ELEMENT_AT(narrow, at, i)) : 0;
   return PASTE(vload, WIDTH)(0, values);
 }
 
-INLINE void store_vector(global Element* tensor, int count, Real value, int accumulate) {
-  if (accumulate) value += load_vector(tensor, count);
-  global Element* at = tensor + first_element();
-  if (is_whole(at, count)) {
-    STORE_ALIGNED(WIDTH, at, value);
+#define store_vector(tensor, count, value, accumulate) \
+  store_typed_vector(TYPED(tensor), count, value, accumulate)
+INLINE void store_typed_vector(bool narrow, global void* tensor, int count, Real value,
+                               int accumulate) {
+  if (accumulate) value += load_typed_vector(narrow, tensor, count);
+  global void* at = ELEMENT_AT(narrow, tensor, first_element());
+  if (is_whole(narrow, at, count)) {
+    PASTE(store_aligned, WIDTH)(narrow, at, value);
   } else if (count == WIDTH) {
-    STORE(WIDTH, at, value);
+    PASTE(store, WIDTH)(narrow, at, value);
   } else {
     float values[WIDTH];
     PASTE(vstore, WIDTH)(value, 0, values);
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) {
-      if (i < count) store(at + i, values[i]);
+      if (i < count) store_aligned(narrow, ELEMENT_AT(narrow, at, i), values[i]);
     }
   }
 }

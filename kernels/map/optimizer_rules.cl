@@ -1,5 +1,5 @@
 // The optimisers' rules, on floats. A program may define Real as a vector first.
-#include "lib/common.cl"
+#include "lib/tensor.cl"
 #include "map/optimizer_rules.h"
 
 #ifndef Real
@@ -9,7 +9,29 @@
 // What changes from step to step. The corrections are Adam's.
 typedef struct {
   float learning_rate, mean_correction, root_correction;
+  float gradient_factor;
+  bool is_skipped;
 } Step;
+
+// The tensors are those of loss scaling, and null without it.
+#define STEP_ARGUMENTS                                                                        \
+  float learning_rate, float mean_correction, float root_correction, IN_AS(Wide, loss_scale), \
+      IN_AS(Wide, overflow), IN_AS(Wide, steps_taken)
+#define GIVEN_STEP(rule)                                                               \
+  scaled_step(rule, (Step){learning_rate, mean_correction, root_correction, 1, false}, \
+              OPTIONAL(loss_scale), OPTIONAL(overflow), OPTIONAL(steps_taken))
+
+INLINE Step scaled_step(const Rule rule, Step step, global const Wide* loss_scale,
+                        global const Wide* overflow, global const Wide* steps_taken) {
+  if (!loss_scale) return step;
+  step.gradient_factor = 1 / load(loss_scale);
+  step.is_skipped = load(overflow) != 0;
+  if (!steps_taken) return step;
+  const float steps = load(steps_taken) + 1;
+  step.mean_correction = -1 / expm1(steps * rule.log_momentum);
+  step.root_correction = 1 / sqrt(-expm1(steps * rule.log_memory));
+  return step;
+}
 
 INLINE Real blend(Real past, Real present, float weight) {
   return weight * past + (1 - weight) * present;
@@ -46,6 +68,7 @@ INLINE Real direction(const Rule rule, const Step step, Real g, Real* first, Rea
 
 INLINE Real stepped(const Rule rule, const Step step, Real weights, Real gradient, Real* first,
                     Real* second) {
+  gradient *= step.gradient_factor;
   if (rule.weight_decay != 0) gradient += rule.weight_decay * weights;
   return weights * (1 - step.learning_rate * rule.decoupled_decay) -
          step.learning_rate * direction(rule, step, gradient, first, second);

@@ -1,4 +1,4 @@
-// What the host passes to norm/batch_norm.cl, and what its steps pass on in scratch.
+// What the host passes to the kernels of batch normalisation.
 #pragma once
 #include "norm/moments.h"
 
@@ -9,9 +9,10 @@ typedef struct {
   Int run_length, per_run, per_channel, step;
   float epsilon, momentum;
   Int training, accumulate;
+  float alpha, beta;    // of the activation
+  Int columns, blocks;  // on the channels core: a group's vectors, and the groups to a run
 } Runs;
 
-// result = (x - origin - mean) * slope + g * gain + offset. The origin lies near the mean.
-typedef struct {
-  float origin, mean, slope, gain, offset;
-} Formula;
+// A channel's result = (x - origin - mean) * slope + g * gain + offset, where the origin lies near
+// the mean. Scratch has all of the channels' origins, then their means, and so on.
+enum { ORIGIN, MEAN, SLOPE, GAIN, OFFSET, TERMS_OF_A_FORMULA };

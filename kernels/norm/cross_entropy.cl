@@ -3,7 +3,7 @@
 
 // How many labels are not ignored, in each stretch of the batch.
 kernel GROUP_SIZE(THREADS) void count_labels(const Rows stretches, int batch, int ignore_index,
-                                             IN_AS(Integer, labels), OUT(counts)) {
+                                             IN_AS(Integer, labels), OUT_AS(Wide, counts)) {
   TEAM_ROOM(room);
   const Team whole = team_of_item(stretches);
   const uint first = whole.index * stretches.length;
@@ -17,7 +17,8 @@ kernel GROUP_SIZE(THREADS) void count_labels(const Rows stretches, int batch, in
 
 // Each row's share of the mean over `count` rows.
 kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, int ignore_index, IN(logits),
-                                           IN_AS(Integer, labels), IN(count), OUT(losses)) {
+                                           IN_AS(Integer, labels), IN_AS(Wide, count),
+                                           OUT_AS(Wide, losses)) {
   TEAM_ROOM(room);
   const Team team = team_of_item(rows);
   global const Element* logits = START(logits) + team.index * rows.length;
@@ -31,12 +32,14 @@ kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, int ignore_index, IN
 
 kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int ignore_index, float grad_loss,
                                          int accumulate, IN(logits), IN_AS(Integer, labels),
-                                         IN(count), OUT(grad_logits)) {
+                                         IN_AS(Wide, count), IN_AS(Wide, loss_scale),
+                                         OUT(grad_logits)) {
   TEAM_ROOM(room);
   const Team team = team_of_item(rows);
   global const Element* logits = START(logits) + team.index * rows.length;
   const Normaliser by = normaliser_of(room, team, logits, 1, false);
   const int label = load_integer(&START(labels)[team.index]);
+  if (loss_scale_buffer) grad_loss *= load(START(loss_scale));
   const float scale = (uint)label < rows.length ? grad_loss / load(START(count)) : NAN;
   const float inverse = 1 / by.sum;
   FOR_CHUNKS(at, team) {

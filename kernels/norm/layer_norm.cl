@@ -1,18 +1,36 @@
-// Layer normalisation on the rows core. The gradients find each row's statistics again, which
-// costs less than saving them would cost the caller.
+// Layer normalisation on the rows core.
 #include "norm/layer_norm_rows.cl"
+
+// g is gradients * weights. Either may be null. The whole group must call it.
+INLINE Moments moments_of(local float4* room, const Team team, float estimate,
+                          global const Element* inputs, global const Element* gradients,
+                          global const Wide* weights) {
+  LongSum sum = {0};
+  FOR_CHUNKS(at, team) {
+    Chunk g = gradients ? load_chunk(gradients, team, at, 0) : 0;
+    if (weights) g *= load_chunk(weights, team, at, 0);
+    add_term(&sum, sums_of(load_chunk(inputs, team, at, estimate) - estimate, g, team.length));
+  }
+  return moments_about(estimate, team_sum(room, team, value_of(sum)), team.length);
+}
 
 INLINE Chunk deviations(const Moments row, global const Element* inputs, const Team team, uint at) {
   return load_chunk(inputs, team, at, 0) - row.estimate - row.correction;
 }
 
 kernel GROUP_SIZE(THREADS) void forward(const Rows rows, float epsilon, int accumulate, IN(input),
-                                        IN(weights), IN(bias), OUT(output)) {
+                                        IN_AS(Wide, weights), IN_AS(Wide, bias),
+                                        OUT_AS(Wide, saved_mean), OUT_AS(Wide, saved_inverse_std),
+                                        OUT(output)) {
   TEAM_ROOM(room);
   const Team team = team_of_item(rows);
   global const Element* input = START(input) + team.index * rows.length;
-  const Moments row = moments_of(room, team, input, 0, 0);
+  const Moments row = moments_of(room, team, estimate_mean(room, team, input), input, 0, 0);
   const float scale = scale_of(row, epsilon);
+  if (saved_mean_buffer && leads(team)) {
+    store(START(saved_mean) + team.index, row.estimate + row.correction);
+    store(START(saved_inverse_std) + team.index, scale);
+  }
   FOR_CHUNKS(at, team) {
     const Chunk output =
         deviations(row, input, team, at) * scale * load_or(1, OPTIONAL(weights), team, at) +
@@ -22,17 +40,20 @@ kernel GROUP_SIZE(THREADS) void forward(const Rows rows, float epsilon, int accu
 }
 
 kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int batch, float epsilon, int accumulate,
-                                         IN(grad_output), IN(input), IN(weights), OUT(grad_input),
-                                         OUT(partial_sums)) {
+                                         IN(grad_output), IN(input), IN_AS(Wide, weights),
+                                         IN_AS(Wide, saved_mean), IN_AS(Wide, saved_inverse_std),
+                                         OUT(grad_input), OUT_AS(Wide, partial_sums)) {
   TEAM_ROOM(room);
   for (uint round = 0; round < batch; round += rows.rows) {
     const Turn turn = turn_at(rows, round, batch);
     const Team team = turn.team;
     global const Element* input = START(input) + turn.start;
     global const Element* gradients = START(grad_output) + turn.start;
-    global Element* sums = START(partial_sums) + (size_t)team.index * 2 * rows.length;
-    const Moments row = moments_of(room, team, input, gradients, OPTIONAL(weights));
-    const float scale = scale_of(row, epsilon);
+    global Wide* sums = START(partial_sums) + (size_t)team.index * 2 * rows.length;
+    const float mean =
+        SAVED ? load(START(saved_mean) + turn.row) : estimate_mean(room, team, input);
+    const Moments row = moments_of(room, team, mean, input, gradients, OPTIONAL(weights));
+    const float scale = SAVED ? load(START(saved_inverse_std) + turn.row) : scale_of(row, epsilon);
     FOR_CHUNKS(at, team) {
       const Chunk normal = deviations(row, input, team, at) * scale;
       const Chunk gradient = load_chunk(gradients, team, at, 0);

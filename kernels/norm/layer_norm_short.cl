@@ -3,8 +3,9 @@
 #include "norm/layer_norm_rows.cl"
 
 kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int batch, float epsilon, int accumulate,
-                                         IN(grad_output), IN(input), IN(weights), OUT(grad_input),
-                                         OUT(partial_sums)) {
+                                         IN(grad_output), IN(input), IN_AS(Wide, weights),
+                                         IN_AS(Wide, saved_mean), IN_AS(Wide, saved_inverse_std),
+                                         OUT(grad_input), OUT_AS(Wide, partial_sums)) {
   TEAM_ROOM(room);
   const Team whole = team_of_item(rows);
   const uint at = whole.lane * WIDTH;
@@ -24,11 +25,12 @@ kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int batch, float epsil
     next_first = first_of(START(input) + next.start, next.team);
 
     const float excess = sum_of(within(turn.team, at, x - first, 0));
-    const float estimate = first + team_sum(room, whole, excess).s0 / rows.length;
+    const float estimate = SAVED ? load(START(saved_mean) + turn.row)
+                                 : first + team_sum(room, whole, excess).s0 / rows.length;
     const Chunk d = within(turn.team, at, x - estimate, 0);
-    const Moments row = moments_from(
+    const Moments row = moments_about(
         estimate, team_sum(room, whole, sums_of(d, gradient * weights, rows.length)), rows.length);
-    const float scale = scale_of(row, epsilon);
+    const float scale = SAVED ? load(START(saved_inverse_std) + turn.row) : scale_of(row, epsilon);
     const Chunk normal = (d - row.correction) * scale;
     weight_sums += gradient * normal;
     bias_sums += gradient;
@@ -37,7 +39,7 @@ kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int batch, float epsil
                 input_gradient(row, rows, scale, normal, gradient * weights), accumulate);
   }
   if (!partial_sums_buffer) return;
-  global Element* sums = START(partial_sums) + (size_t)whole.index * 2 * rows.length;
+  global Wide* sums = START(partial_sums) + (size_t)whole.index * 2 * rows.length;
   store_chunk(sums, whole, at, weight_sums, false);
   store_chunk(sums + rows.length, whole, at, bias_sums, false);
 }

@@ -23,19 +23,10 @@ INLINE float first_of(global const Element* inputs, const Team team) {
   return team.length > 0 ? load(inputs) : 0;
 }
 
-// g is gradients * weights. Either may be null. The whole group must call it.
-INLINE Moments moments_of(local float4* room, const Team team, global const Element* inputs,
-                          global const Element* gradients, global const Element* weights) {
+// The whole group must call it.
+INLINE float estimate_mean(local float4* room, const Team team, global const Element* inputs) {
   const float first = first_of(inputs, team);
   LongSum sum = {0};
   FOR_CHUNKS(at, team) add_term(&sum, sum_of(load_chunk(inputs, team, at, first) - first));
-  const float estimate = first + team_sum(room, team, value_of(sum)).s0 / team.length;
-
-  sum = (LongSum){0};
-  FOR_CHUNKS(at, team) {
-    Chunk g = gradients ? load_chunk(gradients, team, at, 0) : 0;
-    if (weights) g *= load_chunk(weights, team, at, 0);
-    add_term(&sum, sums_of(load_chunk(inputs, team, at, estimate) - estimate, g, team.length));
-  }
-  return moments_from(estimate, team_sum(room, team, value_of(sum)), team.length);
+  return first + team_sum(room, team, value_of(sum)).s0 / team.length;
 }

@@ -2,7 +2,7 @@
 #include "lib/rows.cl"
 
 kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, int elements, IN(input), IN(target),
-                                           OUT(losses)) {
+                                           OUT_AS(Wide, losses)) {
   TEAM_ROOM(room);
   Team team = team_of_item(rows);
   const uint first = team.index * rows.length;

@@ -62,9 +62,17 @@ INLINE Sums gather(const Conv conv, const Tile tile, global const Element* tenso
   return vector.all;
 }
 
+INLINE Sums gather_weights(const Tile tile, global const Weight* weights, int first, int stride) {
+  Vector vector;
+#pragma unroll
+  for (int i = 0; i < WIDTH; ++i)
+    vector.each[i] = load_weight(weights + first + min(i, tile.channels - 1) * stride);
+  return vector.all;
+}
+
 // A GPU's work-item would wait for each term's loads in turn, so this adds eight terms at a time.
 // It returns how many it has added, which is none on a CPU or with a gate.
-INLINE int add_in_eights(LongSum* sum, int terms, global const Element* weights, int weights_step,
+INLINE int add_in_eights(LongSum* sum, int terms, global const Weight* weights, int weights_step,
                          global const Element* tensor, global const Element* gate, int first,
                          int step) {
   if (WIDTH > 1 || gate || first < 0) return 0;
@@ -73,7 +81,7 @@ INLINE int add_in_eights(LongSum* sum, int terms, global const Element* weights,
     float eight = 0;
 #pragma unroll
     for (int i = done; i < done + 8; ++i)
-      eight += load(weights + i * weights_step) * load(tensor + first + i * step);
+      eight += load_weight(weights + i * weights_step) * load(tensor + first + i * step);
     add_term(sum, eight);
   }
   return done;
@@ -81,7 +89,7 @@ INLINE int add_in_eights(LongSum* sum, int terms, global const Element* weights,
 
 // Adds the bias, activates, and writes a tile of images that are `width` wide.
 INLINE void put_tile(const Conv conv, const Tile tile, const LongSum* sums, int first_channel,
-                     global const Element* bias, global Element* result, const Strides strides,
+                     global const Weight* bias, global Element* result, const Strides strides,
                      int width) {
   Vector values[PLACES];
   FOR_EACH_PLACE(p) values[p].all = value_of(sums[p]);
@@ -96,8 +104,8 @@ INLINE void put_tile(const Conv conv, const Tile tile, const LongSum* sums, int 
 }
 
 // The places are pixels of the output.
-kernel void to_output(uint first_group, const Conv conv, IN(input), IN(gate), IN(weights), IN(bias),
-                      OUT(output)) {
+kernel void to_output(uint first_group, const Conv conv, IN(input), IN(gate),
+                      IN_AS(Weight, weights), IN_AS(Weight, bias), OUT(output)) {
   const Tile tile = tile_of(item_index(first_group), conv.groups, conv.out_channels,
                             conv.out_height * conv.out_width);
   if ((uint)tile.image >= conv.batch) return;
@@ -120,8 +128,8 @@ kernel void to_output(uint first_group, const Conv conv, IN(input), IN(gate), IN
           sums, conv.channels, START(weights) + offset_of(conv.weights, filter, 0, r, s),
           conv.weights.channel, START(input), OPTIONAL(gate), pixels[0], conv.input.channel);
       for (; c < conv.channels; ++c) {
-        const Sums weights = gather(conv, tile, START(weights), 0,
-                                    offset_of(conv.weights, filter, c, r, s), conv.weights.outer);
+        const Sums weights = gather_weights(
+            tile, START(weights), offset_of(conv.weights, filter, c, r, s), conv.weights.outer);
         FOR_EACH_PLACE(p) {
           if (pixels[p] < 0) continue;
           add_term(&sums[p], weights * gated(conv, START(input), OPTIONAL(gate),
@@ -134,8 +142,8 @@ kernel void to_output(uint first_group, const Conv conv, IN(input), IN(gate), IN
 }
 
 // The places are pixels of the input.
-kernel void to_input(uint first_group, const Conv conv, IN(output), IN(gate), IN(weights), IN(bias),
-                     OUT(input)) {
+kernel void to_input(uint first_group, const Conv conv, IN(output), IN(gate),
+                     IN_AS(Weight, weights), IN_AS(Weight, bias), OUT(input)) {
   const Tile tile =
       tile_of(item_index(first_group), conv.groups, conv.channels, conv.height * conv.width);
   if ((uint)tile.image >= conv.batch) return;
@@ -160,9 +168,9 @@ kernel void to_input(uint first_group, const Conv conv, IN(output), IN(gate), IN
           START(weights) + offset_of(conv.weights, first_filter, tile.channel, r, s),
           conv.weights.outer, START(output), OPTIONAL(gate), outputs[0], conv.output.channel);
       for (; any_exists && f < conv.out_channels; ++f) {
-        const Sums weights = gather(conv, tile, START(weights), 0,
-                                    offset_of(conv.weights, first_filter + f, tile.channel, r, s),
-                                    conv.weights.channel);
+        const Sums weights = gather_weights(
+            tile, START(weights), offset_of(conv.weights, first_filter + f, tile.channel, r, s),
+            conv.weights.channel);
         FOR_EACH_PLACE(p) {
           if (outputs[p] < 0) continue;
           add_term(&sums[p], weights * gated(conv, START(output), OPTIONAL(gate),
@@ -179,7 +187,7 @@ kernel void to_input(uint first_group, const Conv conv, IN(output), IN(gate), IN
 // work-items share a weight, since weights may be few and their sums long. They take the rows in
 // turn, `x_lanes` of them to a row. A null input stands for ones, which gives the bias's gradient.
 kernel void to_weights(uint first_group, const Conv conv, uint lanes, uint x_lanes, IN(input),
-                       IN(input_gate), IN(output), IN(output_gate), OUT(weights)) {
+                       IN(input_gate), IN(output), IN(output_gate), OUT_AS(Weight, weights)) {
   const int taps = conv.filter_height * conv.filter_width;
   const Tile tile = tile_of(item_index(first_group) / lanes, conv.groups, conv.out_channels,
                             conv.channels * taps);

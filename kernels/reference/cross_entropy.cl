@@ -32,7 +32,7 @@ INLINE int rows_in_mean(global const int* count, int batch, int ignore_index,
 
 // One group does all of it: the rounds from `first` to `end`, of a row to each work-item.
 kernel void forward(uint first, uint end, int batch, int classes, int ignore_index, int accumulate,
-                    IN(logits), IN_AS(Integer, labels), IN_AS(int, count), OUT(loss)) {
+                    IN(logits), IN_AS(Integer, labels), IN_AS(int, count), OUT_AS(Wide, loss)) {
   local float room[256];
   LongSum sum = {0};
   const uint item = get_local_id(0), items = get_local_size(0);
@@ -51,13 +51,14 @@ kernel void forward(uint first, uint end, int batch, int classes, int ignore_ind
 
 kernel void backward(uint first_group, int batch, int classes, int ignore_index, float grad_loss,
                      int accumulate, IN(logits), IN_AS(Integer, labels), IN_AS(int, count),
-                     OUT(grad_logits)) {
+                     IN_AS(Wide, loss_scale), OUT(grad_logits)) {
   const ulong row = item_index(first_group);
   if (row >= batch) return;
   global const Element* logits = START(logits) + row * classes;
   const int label = load_integer(START(labels) + row);
   const float2 total = log_sum_exp(logits, classes);
   const int rows = rows_in_mean(OPTIONAL(count), batch, ignore_index, START(labels));
+  if (loss_scale_buffer) grad_loss *= load(START(loss_scale));
   const float scale = label >= 0 && label < classes ? grad_loss / rows : NAN;
   for (int i = 0; i < classes; ++i) {
     const float error = exp(load(logits + i) - total.x - total.y) - (i == label ? 1 : 0);

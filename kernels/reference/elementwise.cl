@@ -2,10 +2,11 @@
 #include "lib/philox.cl"
 #include "lib/tensor.cl"
 
-kernel void combine(uint first_group, int elements, float scale, float sign, int accumulate, IN(a),
-                    IN(b), OUT(result), OUT(again)) {
+kernel void combine(uint first_group, int elements, float scale, float sign, int accumulate,
+                    IN_AS(Wide, factor), IN(a), IN(b), OUT(result), OUT(again)) {
   const ulong i = item_index(first_group);
   if (i >= elements) return;
+  if (factor_buffer) scale *= load(START(factor));
   const float value =
       scale * (b_buffer ? load(START(a) + i) + sign * load(START(b) + i) : load(START(a) + i));
   if (result_buffer) put(START(result) + i, value, accumulate);

@@ -1,6 +1,7 @@
 // Batch and layer normalisation, by definition. A team takes one set of values that are normalised
 // together: a channel, or a row.
 //   GROUPS_SHARE  whether a team can be a whole group; else it is always one work-item
+#include "lib/activation.cl"
 #include "lib/long_sum.cl"
 #include "lib/tensor.cl"
 #include "reference/norm.h"
@@ -35,11 +36,13 @@ INLINE float normalised(const Statistics by, float x) {
   return (x - by.estimate - by.correction) * by.scale;
 }
 
+// From the input, unless a mean and a spread are given. The spread is a variance in inference, and
+// otherwise the inverse of the standard deviation.
 INLINE Statistics statistics_of(const Norm norm, const Team team, int set,
-                                global const Element* input, global const Element* running_mean,
-                                global const Element* running_variance) {
+                                global const Element* input, global const Wide* mean,
+                                global const Wide* spread) {
   Statistics by = {0, 0, 0, 1};
-  if (norm.training) {
+  if (!mean) {
     LongSum rough = {0}, rest = {0}, squares = {0};
     const float count = norm.outer * norm.inner;
     by.estimate = load(&input[set * norm.inner]);  // so that a constant has no rounding error
@@ -53,53 +56,68 @@ INLINE Statistics statistics_of(const Norm norm, const Team team, int set,
     }
     by.variance = total_of(team, squares);
   } else {
-    by.estimate = load(running_mean + set);
-    by.variance = load(running_variance + set);
+    by.estimate = load(mean + set);
+    by.variance = load(spread + set);
   }
-  by.scale = 1 / sqrt(by.variance + norm.epsilon);
+  by.scale = mean && norm.training ? load(spread + set) : 1 / sqrt(by.variance + norm.epsilon);
   return by;
 }
 
-INLINE float weight_at(global const Element* weights, int at) {
+INLINE float weight_at(global const Wide* weights, int at) {
   return weights ? load(weights + at) : 1;
 }
 
-kernel void forward(uint first_group, const Norm norm, IN(input), IN(weights), IN(bias),
-                    OUT(running_mean), OUT(running_variance), OUT(output)) {
+kernel void forward(uint first_group, const Norm norm, IN(input), IN_AS(Wide, weights),
+                    IN_AS(Wide, bias), IN(residual), OUT_AS(Wide, running_mean),
+                    OUT_AS(Wide, running_variance), OUT_AS(Wide, saved_mean),
+                    OUT_AS(Wide, saved_inverse_std), OUT(output)) {
   local float room[256];
   const Team team = team_of(norm, room);
   const uint set = item_index(first_group) / team.lanes;
   if (set >= norm.sets) return;
   const Statistics by =
-      statistics_of(norm, team, set, START(input), START(running_mean), START(running_variance));
+      statistics_of(norm, team, set, START(input), norm.training ? 0 : START(running_mean),
+                    START(running_variance));
   FOR_VALUES(norm, team) {
     const int w = norm.by_set ? set : i;
-    put(START(output) + AT(norm, set),
+    const float sum =
         normalised(by, load(&START(input)[AT(norm, set)])) * weight_at(OPTIONAL(weights), w) +
-            (bias_buffer ? load(START(bias) + w) : 0),
-        norm.accumulate);
+        (bias_buffer ? load(START(bias) + w) : 0) +
+        (residual_buffer ? load(START(residual) + AT(norm, set)) : 0);
+    put(START(output) + AT(norm, set), activated(norm.activation, sum), norm.accumulate);
+  }
+  if (saved_mean_buffer && team.lane == 0) {
+    store(START(saved_mean) + set, by.estimate + by.correction);
+    store(START(saved_inverse_std) + set, by.scale);
   }
   if (!norm.training || !running_mean_buffer || team.lane != 0) return;
   const float count = norm.outer * norm.inner;
-  global Element* mean = START(running_mean) + set;
-  global Element* variance = START(running_variance) + set;
+  global Wide* mean = START(running_mean) + set;
+  global Wide* variance = START(running_variance) + set;
   put(mean, norm.momentum * (by.estimate + by.correction - load(mean)), true);
   put(variance, norm.momentum * (by.variance * (count / (count - 1)) - load(variance)), true);
 }
 
+// The gradient inside the activation, whose `output` is null if there is none.
+INLINE float gradient_of(const Norm norm, global const Element* grad_output,
+                         global const Element* output, int at) {
+  return gradient_from_output(norm.activation, load(grad_output + at),
+                              output ? load(output + at) : 0);
+}
+
 // Weights that go with the sets get their gradients here, if those are not null.
-kernel void backward(uint first_group, const Norm norm, IN(grad_output), IN(input), IN(weights),
-                     IN(running_mean), IN(running_variance), OUT(grad_input), OUT(grad_weights),
-                     OUT(grad_bias)) {
+kernel void backward(uint first_group, const Norm norm, IN(grad_output), IN(output), IN(input),
+                     IN_AS(Wide, weights), IN_AS(Wide, mean), IN_AS(Wide, spread), OUT(grad_input),
+                     OUT(grad_residual), OUT_AS(Wide, grad_weights), OUT_AS(Wide, grad_bias)) {
   local float room[256];
   const Team team = team_of(norm, room);
   const uint set = item_index(first_group) / team.lanes;
   if (set >= norm.sets) return;
   const Statistics by =
-      statistics_of(norm, team, set, START(input), START(running_mean), START(running_variance));
+      statistics_of(norm, team, set, START(input), OPTIONAL(mean), OPTIONAL(spread));
   LongSum gradients = {0}, products = {0};
   FOR_VALUES(norm, team) {
-    const float g = load(&START(grad_output)[AT(norm, set)]) *
+    const float g = gradient_of(norm, START(grad_output), OPTIONAL(output), AT(norm, set)) *
                     (norm.by_set ? 1 : weight_at(OPTIONAL(weights), i));
     add_term(&gradients, g);
     add_term(&products, g * normalised(by, load(&START(input)[AT(norm, set)])));
@@ -110,14 +128,15 @@ kernel void backward(uint first_group, const Norm norm, IN(grad_output), IN(inpu
   if (grad_bias_buffer && team.lane == 0) put(START(grad_bias) + set, gradient, norm.accumulate);
   if (!grad_input_buffer) return;
   FOR_VALUES(norm, team) {
-    float g = load(&START(grad_output)[AT(norm, set)]) *
-              (norm.by_set ? 1 : weight_at(OPTIONAL(weights), i));
+    const float inner = gradient_of(norm, START(grad_output), OPTIONAL(output), AT(norm, set));
+    float g = inner * (norm.by_set ? 1 : weight_at(OPTIONAL(weights), i));
     if (norm.training) {
       g -= (gradient + normalised(by, load(&START(input)[AT(norm, set)])) * product) /
            (norm.outer * norm.inner);
     }
     put(START(grad_input) + AT(norm, set),
         g * by.scale * (norm.by_set ? weight_at(OPTIONAL(weights), set) : 1), norm.accumulate);
+    if (grad_residual_buffer) put(START(grad_residual) + AT(norm, set), inner, norm.accumulate);
   }
 }
 
@@ -131,15 +150,17 @@ kernel void keep_statistics(uint first_group, const Norm norm, IN(input), OUT_AS
 }
 
 // For weights that go with the inner index: a group to each. `kept` may be null.
-kernel void inner_gradients(uint first_group, const Norm norm, IN_AS(float, kept), IN(grad_output),
-                            IN(input), OUT(grad_weights), OUT(grad_bias)) {
+kernel void inner_gradients(uint first_group, const Norm norm, IN_AS(float, kept),
+                            IN_AS(Wide, mean), IN_AS(Wide, spread), IN(grad_output), IN(input),
+                            OUT_AS(Wide, grad_weights), OUT_AS(Wide, grad_bias)) {
   local float room[2][256];
   const int item = get_local_id(0), items = get_local_size(0);
   const int i = first_group + get_group_id(0);
   LongSum products = {0}, gradients = {0};
   for (uint set = item; set < norm.sets; set += items) {
     const Statistics by = kept_buffer ? ((global const Statistics*)START(kept))[set]
-                                      : statistics_of(norm, ALONE, set, START(input), 0, 0);
+                                      : statistics_of(norm, ALONE, set, START(input),
+                                                      OPTIONAL(mean), OPTIONAL(spread));
     const int at = set * norm.inner + i;
     add_term(&products, load(START(grad_output) + at) * normalised(by, load(START(input) + at)));
     add_term(&gradients, load(START(grad_output) + at));

@@ -1,12 +1,13 @@
 // What the host passes to reference/norm.cl.
 #pragma once
-#include "lib/shared.h"
+#include "lib/activation.h"
 
 // The tensor is [outer][sets][inner]. Weights go with the sets, or else with the inner index.
 typedef struct {
   Int outer, sets, inner, by_set;
   float epsilon, momentum;
   Int training, accumulate;
+  Activation activation;
   Int lanes, inner_lanes;
 } Norm;
 

@@ -12,11 +12,18 @@ INLINE int2 place_of(const Pooling pool, int window, int tap) {
                     tap % pool.window_width * pool.dilation_x);
 }
 
-// The tap's index in its plane; -1 outside it.
+// The tap's offset from its plane's first pixel; -1 outside it.
 INLINE int pixel_of(const Pooling pool, int window, int tap) {
   const int2 place = place_of(pool, window, tap);
   const int y = place.s0, x = place.s1;
-  return y < 0 || y >= pool.height || x < 0 || x >= pool.width ? -1 : y * pool.width + x;
+  return y < 0 || y >= pool.height || x < 0 || x >= pool.width
+             ? -1
+             : (y * pool.width + x) * pool.interleaved;
+}
+
+// Where a plane of so many pixels starts.
+INLINE int start_of(const Pooling pool, int plane, int pixels) {
+  return plane / pool.interleaved * pool.interleaved * pixels + plane % pool.interleaved;
 }
 
 INLINE int taps_of(const Pooling pool) { return (long)pool.window_height * pool.window_width; }
@@ -62,9 +69,9 @@ kernel void forward(uint first_group, const Pooling pool, int first, int end, IN
   const ulong plane = item_index(first_group);
   if (plane >= pool.planes) return;
   const int windows = pool.out_height * pool.out_width;
-  global const Element* input = START(input) + plane * pool.height * pool.width;
+  global const Element* input = START(input) + start_of(pool, plane, pool.height * pool.width);
   for (int window = first; window < end; ++window) {
-    put(START(output) + plane * windows + window,
+    put(START(output) + start_of(pool, plane, windows) + window * pool.interleaved,
         pool.is_max ? largest(pool, input, window) : mean(pool, input, window), pool.accumulate);
   }
 }
@@ -75,12 +82,14 @@ kernel void backward(uint first_group, const Pooling pool, int first, int end, I
   if (plane >= pool.planes) return;
   const int pixels = pool.height * pool.width;
   const int windows = pool.out_height * pool.out_width;
-  global Element* grad_input = START(grad_input) + plane * pixels;
-  for (int at = 0; first == 0 && !pool.accumulate && at < pixels; ++at) store(grad_input + at, 0);
+  global Element* grad_input = START(grad_input) + start_of(pool, plane, pixels);
+  for (int at = 0; first == 0 && !pool.accumulate && at < pixels; ++at)
+    store(grad_input + at * pool.interleaved, 0);
   for (int window = first; window < end; ++window) {
-    const float gradient = load(&START(grad_output)[plane * windows + window]);
+    const float gradient =
+        load(&START(grad_output)[start_of(pool, plane, windows) + window * pool.interleaved]);
     if (pool.is_max) {
-      const int best = winner(pool, START(input) + plane * pixels, window);
+      const int best = winner(pool, START(input) + start_of(pool, plane, pixels), window);
       if (best >= 0) put(grad_input + best, gradient, true);
       continue;
     }
@@ -90,4 +99,36 @@ kernel void backward(uint first_group, const Pooling pool, int first, int end, I
       if (at >= 0) put(grad_input + at, share, true);
     }
   }
+}
+
+// The same with a work-item to a pixel, for where adding to a result of 16 bits would round it
+// more than once.
+kernel void backward_by_pixel(uint first_group, const Pooling pool, IN(grad_output), IN(input),
+                              OUT(grad_input)) {
+  const int pixels = pool.height * pool.width;
+  const ulong plane = item_index(first_group) / pixels;
+  const int pixel = item_index(first_group) % pixels;
+  if (plane >= pool.planes) return;
+  global const Element* gradients =
+      START(grad_output) + start_of(pool, plane, pool.out_height * pool.out_width);
+  float sum = 0;
+  for (int tap = 0; tap < taps_of(pool); ++tap) {
+    const int2 in_first_window = place_of(pool, 0, tap);
+    const int top = pixel / pool.width - in_first_window.s0,
+              left = pixel % pool.width - in_first_window.s1;
+    const int out_y = top / pool.stride_y, out_x = left / pool.stride_x;
+    if (top < 0 || top % pool.stride_y != 0 || out_y >= pool.out_height || left < 0 ||
+        left % pool.stride_x != 0 || out_x >= pool.out_width)
+      continue;
+    const int window = out_y * pool.out_width + out_x;
+    const float gradient = load(gradients + window * pool.interleaved);
+    if (!pool.is_max) {
+      sum += gradient / count_of(pool, window);
+    } else if (winner(pool, START(input) + start_of(pool, plane, pixels), window) ==
+               pixel * pool.interleaved) {
+      sum += gradient;
+    }
+  }
+  put(START(grad_input) + start_of(pool, plane, pixels) + pixel * pool.interleaved, sum,
+      pool.accumulate);
 }

@@ -4,7 +4,7 @@
 #include "lib/tensor.cl"
 
 kernel void loss(uint first, uint end, uint elements, int accumulate, IN(input), IN(target),
-                 OUT(loss)) {
+                 OUT_AS(Wide, loss)) {
   local float room[256];
   LongSum sum = {0};
   const uint item = get_local_id(0), items = get_local_size(0);

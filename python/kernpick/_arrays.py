@@ -20,12 +20,14 @@ def is_array(value: object) -> bool:
     return isinstance(value, np.ndarray) or hasattr(value, "base_data")
 
 
-def require_fit(name: str, array: Array, needed: _c.TensorInfo, tuned: _c.TensorInfo) -> None:
+def require_fit(
+    name: str, array: Array, dtype: str, needed: _c.TensorInfo, tuned: _c.TensorInfo
+) -> None:
     """An array may keep the size that it has in the problem, where a call uses less of it."""
     if needed.bytes == 0:
         return
-    dtype = np.dtype(np.int32 if needed.is_int32 else np.float32)
-    if array.dtype != dtype:
+    # By name, so that only those who use bfloat16 need ml_dtypes.
+    if array.dtype.name != dtype or not array.dtype.isnative:
         raise _c.Error(f".{name} is {array.dtype}, and {dtype} is needed")
     if not array.flags.c_contiguous:
         raise _c.Error(f".{name} is not contiguous in row-major order")
@@ -33,7 +35,7 @@ def require_fit(name: str, array: Array, needed: _c.TensorInfo, tuned: _c.Tensor
         raise _c.Error(f".{name} is read-only, and the call writes it")
     may_be_larger = needed.has_gaps or array.nbytes == tuned.bytes
     if array.nbytes < needed.bytes or (array.nbytes > needed.bytes and not may_be_larger):
-        count = needed.bytes // dtype.itemsize
+        count = needed.bytes // array.dtype.itemsize
         raise _c.Error(f".{name} has shape {array.shape}, and {count} elements are needed")
 
 

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 TEXT, JSON = 0, 1
+TYPES = ("float32", "float16", "bfloat16", "int32", "int64", "bool")  # as NumPy names them
 CODES = ("bad_input", "out_of_memory", "device_lost", "no_device", "no_candidate", "driver")
 
 
@@ -74,6 +75,7 @@ operation_destroy = _function("operation_destroy", None, c_void_p)
 operation_prepare_while = _checked("operation_prepare_while", c_void_p, _GoOn, c_void_p)
 operation_run = _checked("operation_run", c_void_p, *_tensors, *_scalars)
 operation_tensor = _checked("operation_tensor", c_void_p, c_char_p, *_scalars, POINTER(TensorInfo))
+operation_tensor_type = _checked("operation_tensor_type", c_void_p, c_char_p, POINTER(c_int))
 operation_report = _checked("operation_report", c_void_p, c_int, _out)
 
 

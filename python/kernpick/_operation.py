@@ -4,7 +4,7 @@ import ctypes
 import weakref
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from ._arrays import Array, is_array, mark_written, require_fit, tensor_of
 from ._context import Context
 from ._report import Report, read_report
 
-Field = str | float | Sequence[int]
+Field = str | float | Sequence[int] | type[np.generic] | np.dtype[Any]
 
 
 def _word_of(name: str, value: Field) -> str:
+    if isinstance(value, type | np.dtype):
+        value = np.dtype(value).name
     is_size = isinstance(value, Sequence) and not isinstance(value, str)
     word = f"{name}={'x'.join(map(str, cast(Sequence[int], value))) if is_size else value}"
     if len(word.split()) != 1:
@@ -56,6 +58,7 @@ class Operation:
         self._has_pick = candidate is not None
         self._final_report: Report | None = None
         self._tuned_infos: dict[str, _c.TensorInfo] = {}
+        self._types: dict[str, str] = {}
 
     def prepare(self) -> Report:
         """Searches now, so that the first run need not. Ctrl-C stops the search."""
@@ -75,7 +78,7 @@ class Operation:
             name: self._info(name, scalars) if given else self._tuned_info(name) for name in arrays
         }
         for name, array in arrays.items():
-            require_fit(name, array, needs[name], self._tuned_info(name))
+            require_fit(name, array, self.dtype(name), needs[name], self._tuned_info(name))
 
         tensors = [tensor_of(name, array, self._context) for name, array in arrays.items()]
         # A call with a size of 0 reads nothing, and needs no pick.
@@ -92,7 +95,16 @@ class Operation:
 
     def size(self, tensor: str, **scalars: float) -> int:
         """The elements that a call with these scalars needs in the named tensor."""
-        return int(self._info(tensor, _scalars_of(scalars)).bytes // 4)
+        element_bytes = 2 if self.dtype(tensor) in ("float16", "bfloat16") else 4
+        return int(self._info(tensor, _scalars_of(scalars)).bytes // element_bytes)
+
+    def dtype(self, tensor: str) -> str:
+        """The name of the named tensor's dtype."""
+        if tensor not in self._types:
+            found = ctypes.c_int()
+            _c.operation_tensor_type(self._handle, _c.encoded(tensor), ctypes.byref(found))
+            self._types[tensor] = _c.TYPES[found.value]
+        return self._types[tensor]
 
     def report(self) -> Report:
         if self._final_report:

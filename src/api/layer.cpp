@@ -41,12 +41,14 @@ void Layer::run(const Call& call) {
   require_not_forked();
   std::unique_lock lock{mutex_};
   naming(task_.text, [&] {
-    const Request request = call.request(task_.batch);
+    const Request request = task_.request_of(call);
     follow_pending_search();
     Prepared* prepared = &prepared_for(request);
     const std::vector<Tensor>& tensors = prepared->tensors;
     for (auto number = call.scalars.begin(); const Scalar& scalar : task_.arguments->scalars) {
-      if (scalar.require_valid != nullptr) scalar.require_valid(*number);
+      const auto on_device = std::ranges::find(tensors, scalar.replaced_by, &Tensor::name);
+      const bool is_replaced = on_device != tensors.end() && on_device->is_used();
+      if (scalar.require_valid != nullptr && !is_replaced) scalar.require_valid(*number);
       ++number;
     }
     validate(call, tensors, context_->queue.context());

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/names.hpp"
+
 namespace kernpick::detail {
 
 void WideUploads::record(const Memory& to, std::span<const std::byte> data, HostType type) {
@@ -35,7 +37,9 @@ void WideUploads::check(const Call& call, std::span<const Tensor> tensors) {
       continue;
     refuse(".{} was uploaded as {}, and {} is needed", tensor.name,
            type == HostType::int64 ? "std::int64_t" : "double",
-           tensor.type == DataType::int32 ? "std::int32_t" : "float");
+           is_narrow(tensor.type)           ? name_of(tensor.type)
+           : tensor.type == DataType::int32 ? "std::int32_t"
+                                            : "float");
   }
   for (std::size_t slot = 0; slot < tensors.size(); ++slot) {
     if (tensors[slot].is_result()) uploads_.erase(call.tensors[slot].mem);

@@ -209,7 +209,15 @@ kernpick_status kernpick_operation_tensor(const kernpick_operation* operation, c
         present(operation, "operation")->tensor(name, array(scalars, scalar_count, "scalars"));
     const auto bytes = static_cast<size_t>(tensor.bytes());
     *present(info, "info") = {tensor.is_used() ? bytes : 0, tensor.is_result(),
-                              tensor.type == kp::detail::DataType::int32, tensor.shape.has_gaps()};
+                              tensor.type == kp::DataType::int32, tensor.shape.has_gaps()};
+  });
+}
+
+kernpick_status kernpick_operation_tensor_type(const kernpick_operation* operation,
+                                               const char* name, kernpick_type* type) {
+  return attempt([&] {
+    *present(type, "type") =
+        static_cast<kernpick_type>(present(operation, "operation")->tensor(name, {}).type);
   });
 }
 

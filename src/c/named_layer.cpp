@@ -12,10 +12,13 @@ namespace {
 std::byte* host_start(const kernpick_tensor& tensor) {
   if (tensor.host == nullptr) return nullptr;
   if (tensor.mem != nullptr) refuse(".{} is given both as a buffer and on the host", tensor.name);
-  std::byte* start = static_cast<std::byte*>(tensor.host) + tensor.offset;
-  if (reinterpret_cast<std::uintptr_t>(start) % float_bytes != 0)
-    refuse(".{} is at an address that is not a multiple of {} bytes", tensor.name, float_bytes);
-  return start;
+  return static_cast<std::byte*>(tensor.host) + tensor.offset;
+}
+
+void require_aligned(const std::byte* start, const Tensor& tensor) {
+  const Index bytes = bytes_of(tensor.type);
+  if (reinterpret_cast<std::uintptr_t>(start) % bytes != 0)
+    refuse(".{} is at an address that is not a multiple of {} bytes", tensor.name, bytes);
 }
 
 // Finds each of a call's names among those that it may give, at most once each.
@@ -127,7 +130,9 @@ void NamedLayer::run_with_lent(Call call, const HostTensors& hosts) {
   };
   std::vector<Lent::Piece> pieces;
   for (std::size_t slot = 0; slot < tensors.size(); ++slot) {
-    if (hosts[slot] != nullptr) pieces.push_back({bytes_of(slot), tensors[slot].is_result()});
+    if (hosts[slot] == nullptr) continue;
+    naming(task().text, [&] { require_aligned(hosts[slot], tensors[slot]); });
+    pieces.push_back({bytes_of(slot), tensors[slot].is_result()});
   }
   const Lent lent{context().queue, std::move(pieces)};
   for (std::size_t slot = 0; slot < tensors.size(); ++slot) {

@@ -9,6 +9,8 @@
 
 #include <kernpick/options.hpp>
 
+#include "cli/jobs.hpp"
+
 namespace kernpick::cli {
 
 // What the command line asks for.
@@ -17,9 +19,13 @@ struct Request {
   bool json = false;
   std::vector<std::string> problems{};
   std::int64_t batch_divisor = 1;
+  std::vector<std::string> fields{};  // of --type and --layout, as in "type=float16"
   bool remeasure = false;
   std::optional<std::filesystem::path> file{};  // of --html, `cache export` or `cache import`
 };
+
+// Those that it names, or else the built-in set.
+std::vector<Job> jobs_of(const Request& request);
 
 // Each prints to `out` and returns whether all went well, or throws before it prints.
 bool devices_command(const Request& request, std::ostream& out);

@@ -14,7 +14,7 @@
 namespace kernpick::cli {
 
 bool compare_command(const Request& request, std::ostream& out) {
-  const std::vector<Job> jobs = read_jobs(request.problems, request.batch_divisor);
+  const std::vector<Job> jobs = jobs_of(request);
   std::vector<Problem> problems;
   problems.reserve(jobs.size());
   for (const Job& job : jobs) problems.push_back(job.problem);

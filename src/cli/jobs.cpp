@@ -88,6 +88,24 @@ Problem with_batch_divided(const Problem& problem, std::int64_t divisor) {
 
 }  // namespace
 
+std::vector<Job> with_fields(std::vector<Job> jobs, const std::vector<std::string>& words) {
+  if (words.empty()) return jobs;
+  const std::vector<OperationInfo> all = operations();
+  for (Job& job : jobs) {
+    std::string text = job.problem.text(), direction, name;
+    std::istringstream{text} >> direction >> name;
+    const auto& fields = std::ranges::find(all, name, &OperationInfo::name)->optional_fields;
+    for (const std::string& word : words) {
+      const std::string field = word.substr(0, word.find('='));
+      if (std::ranges::count(fields, field) > 0 &&
+          text.find(' ' + field + '=') == std::string::npos)
+        text += ' ' + word;
+    }
+    job.problem = Problem{text};
+  }
+  return jobs;
+}
+
 std::vector<Job> quick_set() {
   std::vector<Job> jobs;
   for (const OperationInfo& operation : operations()) {

@@ -21,6 +21,11 @@ struct Job {
 [[nodiscard]] std::vector<Job> read_jobs(const std::vector<std::string>& arguments,
                                          std::int64_t batch_divisor = 1);
 
+// Adds words such as "type=float16" to each problem whose operation has the field, unless the
+// problem's own value is not the default.
+[[nodiscard]] std::vector<Job> with_fields(std::vector<Job> jobs,
+                                           const std::vector<std::string>& words);
+
 // Small, awkward problems that cover every operation and direction.
 [[nodiscard]] std::vector<Job> quick_set();
 

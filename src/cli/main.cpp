@@ -162,7 +162,20 @@ class CommandLine {
     app.add_option("--batch-divisor", request_.batch_divisor, "Divides the batch of each CSV row")
         ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
         ->type_name("N");
+    add_field(app, "type", {"float32", "float16", "bfloat16"});
+    add_field(app, "layout", {"nchw", "nhwc"});
     return app;
+  }
+
+  void add_field(CLI::App& app, const std::string& field, const std::vector<std::string>& values) {
+    app.add_option_function<std::string>(
+           "--" + field,
+           [this, field](const std::string& value) {
+             request_.fields.push_back(field + '=' + value);
+           },
+           "For each problem that can take one, and names none")
+        ->type_name("NAME")
+        ->check(CLI::IsMember(values));
   }
 
   void add_runs() {

@@ -129,8 +129,14 @@ bool save_page(const std::filesystem::path& file, const Run& run) {
 
 }  // namespace
 
+std::vector<Job> jobs_of(const Request& request) {
+  return with_fields(
+      request.problems.empty() ? quick_set() : read_jobs(request.problems, request.batch_divisor),
+      request.fields);
+}
+
 bool tune_command(const Request& request, std::ostream& out) {
-  Runner runner{request, read_jobs(request.problems, request.batch_divisor), out};
+  Runner runner{request, jobs_of(request), out};
   runner.work_through({.work = tune, .fault = selection_fault, .text = pick_text});
   // Last, to stay out of the total time. Once they are cached, every report names its bound.
   runner.measure_limits();
@@ -141,7 +147,7 @@ bool tune_command(const Request& request, std::ostream& out) {
 }
 
 bool bench_command(const Request& request, std::ostream& out) {
-  std::vector<Job> jobs = read_jobs(request.problems, request.batch_divisor);
+  std::vector<Job> jobs = jobs_of(request);
   if (request.file && request.file->extension() == ".csv") {  // as in `--html a.csv b.csv`
     throw Error{ErrorCode::bad_input,
                 "--html: expected a name for the page, found " + request.file->string()};
@@ -156,10 +162,7 @@ bool bench_command(const Request& request, std::ostream& out) {
 }
 
 bool verify_command(const Request& request, std::ostream& out) {
-  Runner runner{
-      request,
-      request.problems.empty() ? quick_set() : read_jobs(request.problems, request.batch_divisor),
-      out};
+  Runner runner{request, jobs_of(request), out};
   runner.work_through(
       {.work = verify, .fault = verification_fault, .text = verdict_text, .is_timed = false});
   return runner.finish();

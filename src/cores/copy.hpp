@@ -9,7 +9,10 @@ namespace kernpick::detail {
 
 // A dense row-major copy of `count` matrices, each row filled up with zeros to a multiple of
 // `row_multiple`.
-View gather(Plan& plan, const View& source, Index count, Index row_multiple = 1);
+View gather(Plan& plan, const View& source, Index count, DataType type, Index row_multiple = 1);
+
+// The same, into a tensor that is given and with no zeros.
+void gather_into(Plan& plan, const View& source, Index count, Address tensor, bool accumulate);
 
 // Puts the first `columns` of each row of one matrix in a dense tensor, row by row.
 void copy(Plan& plan, const View& source, Index columns, Address tensor, bool accumulate);

@@ -55,13 +55,16 @@ void launch(Plan& plan, const View& source, Index splits, const Destination& to)
                                     .lanes = lanes,
                                     .lanes_are_adjacent = source.is_row_major(),
                                     .terms_per_split = ceil_div(source.columns.size(), splits)};
-  plan.launch(support_program(), kernel.name, {row_groups * splits, kernel.group_size}, reduction,
-              source.base, to.view.base, to.epilogue.bias);
+  plan.launch(support_program(to.storage(source.base.type)), kernel.name,
+              {row_groups * splits, kernel.group_size}, reduction, source.base, to.view.base,
+              to.epilogue.bias);
 }
 
 }  // namespace
 
-Program support_program() { return Program{"lib/support.cl"}; }
+Program support_program(const Storage& storage) {
+  return Program{"lib/support.cl"}.storing(storage);
+}
 
 Index small_group(const Device& device) {
   return floor_power_of_two(std::min<Index>(device.is_cpu ? 64 : 256, device.max_work_group));
@@ -75,6 +78,11 @@ void sum_rows(Plan& plan, const View& source, const Destination& destination) {
   const Index splits = std::min({wanted_items / (rows * lanes),
                                  source.columns.size() / (lanes * (device.is_cpu ? 16384 : 64)),
                                  plan.room_for(rows)});
+  // Another batch may be split where this one is not, or the other way round.
+  for (const Storage& storage : {destination.storage(source.base.type),
+                                 {source.base.type, DataType::float32},
+                                 destination.storage(DataType::float32)})
+    plan.require(support_program(storage));
   if (splits < 2) return launch(plan, source, 1, destination);
 
   const Plan::Scope scope{plan};

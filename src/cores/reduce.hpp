@@ -18,11 +18,16 @@ struct Destination {
     return {View::dense(base, 1, size, size), {.accumulate = accumulate}};
   }
 
+  // For a program that reads `source`.
+  [[nodiscard]] Storage storage(DataType source) const {
+    return {source, view.base.type, (epilogue.bias ? epilogue.bias : view.base).type};
+  }
+
   [[nodiscard]] Index elements() const { return count * view.rows.size() * view.columns.size(); }
 };
 
 // The program of the reduce and copy cores.
-Program support_program();
+Program support_program(const Storage& storage = {});
 
 // The usual work-group of a kernel whose work-items do little each.
 Index small_group(const Device& device);
@@ -30,7 +35,7 @@ Index small_group(const Device& device);
 // Uses scratch, if there is room, where rows are too few to fill the device.
 void sum_rows(Plan& plan, const View& source, const Destination& destination);
 
-// The sum of each channel of an NCHW tensor: a bias gradient.
+// The sum of each channel of [batch][channels][pixels]: a bias gradient.
 void sum_channels(Plan& plan, Address tensor, Index batch, Index channels, Index pixels,
                   Address sums, bool accumulate);
 

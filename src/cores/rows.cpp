@@ -7,6 +7,13 @@
 
 namespace kernpick::detail {
 
+Program Teams::specialised(const Program& program, const Device& device) const {
+  // With vector loads, the scalar loops seldom run. Leaving them rolled saves registers where the
+  // budget is large, and makes other compilers spill.
+  const bool is_rolled = width > 1 && width < chunk && device.registers == RegisterBudget::large;
+  return program.with({{"WIDTH", width}, {"THREADS", threads}, {"SINGLY", is_rolled ? 1 : chunk}});
+}
+
 Teams Teams::sharing(Index things, Index each) const {
   const auto wanted = std::bit_ceil(static_cast<std::uint64_t>(ceil_div(things, each)));
   return {width, threads, std::min(static_cast<Index>(wanted), threads)};
@@ -16,13 +23,15 @@ shared::Rows Teams::packed(Index rows, Index length) const {
   return {rows, length, std::countr_zero(static_cast<std::uint64_t>(lanes))};
 }
 
-std::vector<Teams> teams_for(const Device& device, Index length) {
+std::vector<Teams> teams_for(const Device& device, Index length, DataType type) {
   if (device.is_cpu) return {{Teams::chunk, 1, 1}};
   // Small groups wait less at barriers, and leave fewer registers unused.
   const Index threads =
       std::min<Index>(length > 128 * Teams::chunk ? 256 : 128, small_group(device));
   std::vector<Teams> all;
-  for (const Index width : length % 4 == 0 ? std::vector<Index>{4, 1} : std::vector<Index>{1}) {
+  const Index vector = is_narrow(type) && length % 8 == 0 ? 8 : 4;
+  for (const Index width : {vector, Index{1}}) {
+    if (length % width != 0) continue;
     for (const Index each : {Teams::chunk, 2 * Teams::chunk, 4 * Teams::chunk, 8 * Teams::chunk}) {
       const Teams teams = Teams{width, threads, 1}.sharing(length, each);
       const auto is_same = [&](const Teams& other) {

@@ -17,14 +17,13 @@ struct Teams {
   static constexpr Index chunk = 16;
 
   template <class... Values>
-  void launch(Plan& plan, const char* file, const char* kernel, Index rows, Index length,
+  void launch(Plan& plan, const Program& program, const char* kernel, Index rows, Index length,
               const Values&... values) const {
-    // With float4 loads, the scalar loops seldom run. Leaving them rolled saves registers where the
-    // budget is large, and makes other compilers spill.
-    const Index singly = width == 4 && plan.device().registers == RegisterBudget::large ? 1 : chunk;
-    plan.launch(Program{file, {{"WIDTH", width}, {"THREADS", threads}, {"SINGLY", singly}}}, kernel,
-                Grid::covering(rows * lanes, threads), packed(rows, length), values...);
+    plan.launch(specialised(program, plan.device()), kernel, Grid::covering(rows * lanes, threads),
+                packed(rows, length), values...);
   }
+
+  [[nodiscard]] Program specialised(const Program& program, const Device& device) const;
 
   // The same program, with a lane for each `each` of so many things.
   [[nodiscard]] Teams sharing(Index things, Index each) const;
@@ -34,13 +33,13 @@ struct Teams {
 };
 
 // The teams worth a trial on rows of this length, the most promising first.
-std::vector<Teams> teams_for(const Device& device, Index length);
+std::vector<Teams> teams_for(const Device& device, Index length, DataType type);
 
 // Adds a candidate for each of them. Those of one width share a program.
 template <class Job, class Add>
 void add_team_candidates(CandidateList<Job>& candidates, const Device& device, Index length,
-                         const std::string& suffix, Add add_steps) {
-  const std::vector<Teams> all = teams_for(device, length);
+                         DataType type, const std::string& suffix, Add add_steps) {
+  const std::vector<Teams> all = teams_for(device, length, type);
   for (const Teams& teams : all) {
     candidates.list.push_back({fmt::format("{}x{}{}", teams.lanes, teams.width, suffix),
                                teams.width == all[0].width,
@@ -53,7 +52,7 @@ template <class Job, Index (*length_of)(const Job&),
           void (*add_steps)(Plan&, const Job&, const Teams&)>
 CandidateList<Job> in_teams(const Job& tuned, const Target& target) {
   CandidateList<Job> candidates;
-  add_team_candidates(candidates, target.device, length_of(tuned), "", add_steps);
+  add_team_candidates(candidates, target.device, length_of(tuned), tuned.type, "", add_steps);
   return candidates;
 }
 

@@ -33,6 +33,8 @@ Index Axis::size() const { return volume({levels_[0].size, levels_[1].size, leve
 
 bool Axis::is_plain() const { return size() == inner().size; }
 
+bool Axis::has_batch() const { return std::ranges::any_of(levels_, &Level::is_batch); }
+
 bool Axis::strides_are_multiples_of(Index width) const {
   return std::ranges::all_of(levels_,
                              [&](const Level& level) { return level.stride % width == 0; });

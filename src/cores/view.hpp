@@ -33,6 +33,8 @@ class Axis {
   [[nodiscard]] const Level& inner() const { return levels_[0]; }
   // Whether one stride describes it.
   [[nodiscard]] bool is_plain() const;
+  [[nodiscard]] bool has_batch() const;
+
   [[nodiscard]] bool strides_are_multiples_of(Index width) const;
   // Whether it is made of aligned runs of `width` adjacent elements.
   [[nodiscard]] bool has_runs_of(Index width) const;

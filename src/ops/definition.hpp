@@ -78,6 +78,7 @@ class SignatureOf final : public Signature {
     Op op = *static_cast<const Op*>(erased);
     if (of_.require_valid != nullptr) of_.require_valid(op, direction);
     Task made = task_with_sizes(of_.fields(op), direction);
+    made.type = type_of(op);
     made.flops = static_cast<double>(of_.flops(work_of(op, direction, {made.batch})));
     made.tensors = [this, op, direction](const Request& request, Precision precision) {
       return work_of(op, direction, request, precision).tensors;
@@ -122,7 +123,7 @@ class SignatureOf final : public Signature {
 
   [[nodiscard]] Work work_of(const Op& op, Direction direction, const Request& request,
                              Precision precision = Precision::float32) const {
-    Job<Op> job{{request, direction, this}, op, op};
+    Job<Op> job{{request, direction, this, type_of(op)}, op, op};
     shorten(of_.fields(job.op), arguments.at(direction), request);
     Work work = [&] {
       if constexpr (std::is_same_v<Work, Job<Op>>) {
@@ -132,7 +133,15 @@ class SignatureOf final : public Signature {
       }
     }();
     work.tensors = by_slot(of_.tensors(work, precision), arguments.at(direction));
+    for (Tensor& tensor : work.tensors) {
+      if (!tensor.has_own_type) tensor.type = work.type;
+    }
     return work;
+  }
+
+  static DataType type_of([[maybe_unused]] const Op& op) {
+    if constexpr (requires { op.type; }) return op.type;
+    return DataType::float32;
   }
 
   Definition<Op, Work> of_;

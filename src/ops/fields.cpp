@@ -12,6 +12,8 @@ namespace {
 std::string written(Index value) { return std::to_string(value); }
 std::string written(bool value) { return value ? "true" : "false"; }
 std::string written(float value) { return fmt::format("{}", value); }
+std::string written(DataType type) { return std::string{name_of(type)}; }
+std::string written(Layout layout) { return std::string{name_of(layout)}; }
 std::string written(Size2d size) { return fmt::format("{}x{}", size.height, size.width); }
 template <class Value>
 std::string written(const std::optional<Value>& value) {
@@ -58,6 +60,18 @@ Expected read(std::string_view text, Size2d& size) {
   return valid ? Expected{} : "a size such as 3 or 3x5";
 }
 
+Expected read(std::string_view text, DataType& type) {
+  const auto found = named<DataType>(text);
+  type = found.value_or(type);
+  return found ? Expected{} : "float32, float16 or bfloat16";
+}
+
+Expected read(std::string_view text, Layout& layout) {
+  const auto found = named<Layout>(text);
+  layout = found.value_or(layout);
+  return found ? Expected{} : "nchw or nhwc";
+}
+
 template <class Value>
 Expected read(std::string_view text, std::optional<Value>& value) {
   return read(text, value.emplace());
@@ -78,10 +92,14 @@ Expected read(std::string_view text, Activation& activation) {
 
 template <class Value>
 void require_in_bounds(const Field& field, const Value& value) {
-  if constexpr (requires { require_at_least("", *value, 0); }) {
-    if (value) require_at_least(field.name, *value, *field.least);
+  if constexpr (requires { value.value(); }) {
+    if (value) require_in_bounds(field, *value);
   } else if constexpr (std::is_same_v<Value, Index> || std::is_same_v<Value, Size2d>) {
-    require_at_least(field.name, value, *field.least);
+    if (field.least) require_at_least(field.name, value, *field.least);
+  } else if constexpr (std::is_same_v<Value, DataType>) {
+    require_floating_point(field.name, value);
+  } else if constexpr (std::is_same_v<Value, Layout>) {
+    if (!named<Layout>(name_of(value))) refuse("layout is not valid, and nchw or nhwc is needed");
   }
 }
 
@@ -100,7 +118,7 @@ void append_size(std::vector<Index>& sizes, const Value& value) {
 
 void require_in_bounds(const Fields& fields, std::string_view omitted) {
   for (const Field& field : fields) {
-    if (field.least && field.name != omitted)
+    if (field.name != omitted)
       std::visit([&](const auto* value) { require_in_bounds(field, *value); }, field.value);
   }
 }

@@ -19,7 +19,7 @@ namespace kernpick::detail {
 struct Field {
   std::string_view name;
   std::variant<Index*, std::optional<Index>*, Size2d*, std::optional<Size2d>*, bool*, float*,
-               Activation*>
+               Activation*, DataType*, std::optional<DataType>*, Layout*>
       value;
   std::optional<Index> least{};  // of a whole number, which must then also be below 2^31
   bool is_required = false;      // in a problem text

@@ -28,7 +28,7 @@ bool Invocation::gives(std::string_view tensor) const {
 Address Invocation::operator[](std::string_view tensor) const {
   const auto slot = slot_of(*this, tensor);
   if (!slot || !tensors.at(*slot).is_used()) return {};
-  return {static_cast<int>(*slot), 0, tensors[*slot].type};
+  return {static_cast<int>(*slot), 0, tensors[*slot].type, misaligned[*slot]};
 }
 
 std::size_t Invocation::slot_of_scalar(std::string_view name) const {

@@ -15,7 +15,8 @@ class Signature;
 struct Invocation : Request {
   Direction direction = Direction::forward;
   const Signature* signature = nullptr;
-  std::vector<Tensor> tensors{};  // by slot; empty until the operation has described them
+  DataType type = DataType::float32;  // the descriptor's
+  std::vector<Tensor> tensors{};      // by slot; empty until the operation has described them
 
   [[nodiscard]] bool is_forward() const { return direction == Direction::forward; }
 

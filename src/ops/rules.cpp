@@ -53,6 +53,15 @@ bool slope_follows_from_output(const Activation& activation) {
          activation.kind != Kind::silu;
 }
 
+void require_fusable(const Activation& activation, Direction direction) {
+  require_valid(activation, direction != Direction::forward);
+  if (direction != Direction::forward && !slope_follows_from_output(activation)) {
+    refuse(
+        "GELU and SiLU cannot be differentiated from the output, so they cannot be fused here; "
+        "use an Activate layer");
+  }
+}
+
 double steepest_slope(const Activation& activation) {
   if (!slope_follows_from_output(activation)) return 1.13;
   return std::max(1.0F, std::abs(activation.alpha * activation.beta));
@@ -65,17 +74,24 @@ Values outputs_of(const Activation& activation) {
   return {activation.kind == Kind::elu ? -activation.alpha : -1, 1};
 }
 
+Tensor scaling_tensor(std::string_view name, bool loss_scaling, Values values) {
+  return reads(name, {1}, values)
+      .of_type(DataType::float32)
+      .only_if(loss_scaling, Tensor::Use::forbidden);
+}
+
 Tensor mean_loss(Tolerance tolerance) {
   return {.name = "loss",
           .use = Tensor::Use::written,
           .shape = {1},
           .tolerance = tolerance,
+          .has_own_type = true,
           .if_empty = std::numeric_limits<float>::quiet_NaN()};
 }
 
-Tolerance sum_tolerance(Index terms, Precision precision, double scale) {
+Tolerance sum_tolerance(Index terms, Precision precision, DataType type, double scale) {
   constexpr double rms_squared = 1.0 / 3;  // of values uniform in [-1, 1]
-  const double factor = precision == Precision::tf32 ? 5e-3 : 1e-4;
+  const double factor = is_narrow(type) ? 1e-3 : precision == Precision::tf32 ? 5e-3 : 1e-4;
   return {factor * std::sqrt(static_cast<double>(terms)) * rms_squared * scale, 0, factor};
 }
 

@@ -36,6 +36,10 @@ constexpr bool skips_pixels(Index taps, Index stride, Index dilation) {
 void require_valid(const Activation& activation, bool for_gradient);
 
 bool slope_follows_from_output(const Activation& activation);
+
+// Throws unless the activation can be part of a layer in this direction.
+void require_fusable(const Activation& activation, Direction direction);
+
 double steepest_slope(const Activation& activation);
 // Values that the activation can put out, for a trial of its gradient.
 Values outputs_of(const Activation& activation);
@@ -47,11 +51,14 @@ inline constexpr Values trial_factors{.mean = 1};
 
 inline constexpr Scalar grad_loss{"grad_loss", true, {{{0.75F}, {0.5F}}}};
 
+// One float32 on the device, which a call takes only if its descriptor asks for loss scaling.
+Tensor scaling_tensor(std::string_view name, bool loss_scaling, Values values);
+
 // The result of a loss that is a mean over the batch.
 Tensor mean_loss(Tolerance tolerance);
 
 // The accuracy contract for a sum of products of a trial's values.
-Tolerance sum_tolerance(Index terms, Precision precision, double scale = 1);
+Tolerance sum_tolerance(Index terms, Precision precision, DataType type, double scale = 1);
 
 // The most that normalising so many of a trial's values can be expected to magnify them.
 double normalising_gain(Index count, float epsilon);

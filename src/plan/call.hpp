@@ -27,7 +27,8 @@ struct Request {
   bool accumulate = false;
   Sizes sizes{};
   bool training = true;
-  std::bitset<most_tensors> omitted{};  // the slots that are null
+  std::bitset<most_tensors> omitted{};     // the slots that are null
+  std::bitset<most_tensors> misaligned{};  // those that start off 16 bytes, in a task of 16 bits
 
   // Whether the batch or one of the sizes is 0.
   [[nodiscard]] bool has_a_zero() const {
@@ -59,6 +60,7 @@ struct Scalar {
   bool is_real;
   std::array<Number, 2> in_trials;          // in the first check, and in the later ones
   void (*require_valid)(Number) = nullptr;  // if not every value is
+  std::string_view replaced_by{};  // a tensor that holds it on the device, in calls that use that
 };
 
 // The members of an Args struct, in the order of their slots in a Call.

@@ -13,7 +13,7 @@ namespace kernpick::detail {
 enum class RegisterBudget { small, medium, large };
 
 // A matrix instruction. Its shape and lane layout are in kernels/gemm/atom_*.cl.
-enum class Atom { nvidia_tf32 };
+enum class Atom { nvidia_tf32, nvidia_16_bits, hopper_16_bits };
 
 // A device's description and its capabilities. Planners go by these, and never by its vendor.
 struct Device : DeviceInfo {
@@ -21,6 +21,7 @@ struct Device : DeviceInfo {
   RegisterBudget registers = RegisterBudget::medium;
   Index subgroup_size = 0;  // at which it has shuffles and block reads; 0 if it has none
   std::vector<Atom> atoms{};
+  bool has_stand_ins = false;  // its atoms are plain OpenCL C, with which tests run their loops
 
   [[nodiscard]] bool has(Atom atom) const { return std::ranges::count(atoms, atom) > 0; }
 };

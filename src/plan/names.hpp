@@ -23,6 +23,11 @@ template <>
 template <>
 [[gnu::visibility("hidden")]] inline constexpr std::array names<Precision>{"float32", "tf32"};
 template <>
+[[gnu::visibility("hidden")]] inline constexpr std::array names<DataType>{
+    "float32", "float16", "bfloat16", "int32", "int64", "boolean"};
+template <>
+[[gnu::visibility("hidden")]] inline constexpr std::array names<Layout>{"nchw", "nhwc"};
+template <>
 [[gnu::visibility("hidden")]] inline constexpr std::array names<Search>{"none", "standard",
                                                                         "thorough"};
 template <>

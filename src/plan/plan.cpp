@@ -10,6 +10,23 @@ Program::Program(std::string name, const std::vector<Define>& defines) : file(st
   }
 }
 
+Program Program::storing(const Storage& storage) const {
+  const auto [element, result, weight] = storage;
+  const DataType narrow = is_narrow(element) ? element : is_narrow(result) ? result : weight;
+  if (!is_narrow(narrow)) return *this;
+  const auto name = [](DataType type) { return is_narrow(type) ? "Narrow" : "Wide"; };
+  return with({{narrow == DataType::float16 ? "FLOAT16" : "BFLOAT16", 1},
+               {"Element", name(element)},
+               {"Result", name(result)},
+               {"Weight", name(weight)}});
+}
+
+Program Program::with(const std::vector<Define>& defines) const {
+  Program program{file, defines};
+  program.parameters.insert(0, parameters);
+  return program;
+}
+
 void Plan::require(const Program& program) {
   if (std::ranges::find(programs_, program) == programs_.end()) programs_.push_back(program);
 }

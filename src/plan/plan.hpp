@@ -31,6 +31,9 @@ struct Target {
   }
 };
 
+// The bytes that a GPU moves in one instruction, if they are aligned.
+inline constexpr Index widest_load = 16;
+
 // An element of one of the call's tensors, or of scratch memory. A kernel receives it as two
 // arguments: a pointer, null if the address is empty, and an offset of type long.
 struct Address {
@@ -40,9 +43,16 @@ struct Address {
   int slot = nowhere;
   Index offset = 0;  // in elements
   DataType type = DataType::float32;
+  bool is_in_misaligned_tensor = false;
 
   explicit operator bool() const { return slot != nowhere; }
-  Address operator+(Index elements) const { return {slot, offset + elements, type}; }
+  Address operator+(Index elements) const {
+    return {slot, offset + elements, type, is_in_misaligned_tensor};
+  }
+  // To 16 bytes. Only a task of 16 bits is told of a caller's misaligned tensors.
+  [[nodiscard]] bool is_aligned() const {
+    return !is_in_misaligned_tensor && offset * bytes_of(type) % widest_load == 0;
+  }
 };
 
 // A value that changes from call to call and leaves the plan as it is, such as a learning rate or
@@ -86,9 +96,21 @@ struct Define {
   std::string value;
 };
 
+// What kernels/lib/tensor.cl's Element, Result and Weight stand for. Those that are not float32
+// must be the same type.
+struct Storage {
+  DataType element = DataType::float32;
+  DataType result = element;
+  DataType weight = result;
+};
+
 // A file of kernels/ and its compile-time parameters.
 struct Program {
   explicit Program(std::string name, const std::vector<Define>& defines = {});
+
+  // A program is for float32 unless it is told otherwise.
+  [[nodiscard]] Program storing(const Storage& storage) const;
+  [[nodiscard]] Program with(const std::vector<Define>& defines) const;
 
   auto operator<=>(const Program&) const = default;
 

@@ -25,6 +25,13 @@ double Task::least_bytes() const {
   return bytes_moved(whole);
 }
 
+Request Task::request_of(const Call& call) const {
+  Request request = call.request(batch);
+  for (std::size_t slot = 0; is_narrow(type) && slot < call.tensors.size(); ++slot)
+    request.misaligned[slot] = call.tensors[slot].offset % widest_load != 0;
+  return request;
+}
+
 Request Task::allowed(Request request) const {
   if (objection && !objection(request).empty()) request.training = false;
   return request;
@@ -67,7 +74,9 @@ Plan plan_call(const Task& task, const Candidate& candidate, const Target& targe
     candidate.add_steps(plan, request);
     return plan;
   };
-  if (request.batch < task.batch || (request.batch == task.batch && request.sizes != Sizes{})) {
+  const bool is_smaller =
+      request.batch < task.batch || (request.batch == task.batch && request.sizes != Sizes{});
+  if (is_smaller && request.misaligned.none()) {
     try {
       return within(scratch_needed(task, candidate, target));
     } catch (const Error& error) {

@@ -24,8 +24,9 @@ struct Task {
   const Arguments* arguments = nullptr;
   std::string text;
   PickKey key;
-  Index batch = 0;  // 0: calls take neither a batch nor `accumulate`
-  Index rows = 0;   // the first of the sizes that a call may shorten, if it has any
+  DataType type = DataType::float32;  // the descriptor's
+  Index batch = 0;                    // 0: calls take neither a batch nor `accumulate`
+  Index rows = 0;  // the first of the sizes that a call may shorten, if it has any
   double flops = 0;
   Sizes shorter_sizes{};  // for a search's second check
   // In the order of the call's slots. Throws if the request makes the descriptor invalid.
@@ -48,6 +49,8 @@ struct Task {
   [[nodiscard]] double bytes() const;
   // The same without the tensors that it reads only in part: no candidate can move less.
   [[nodiscard]] double least_bytes() const;
+  [[nodiscard]] Request request_of(const Call& call) const;
+
   // The request; in inference, if there is an objection to it.
   [[nodiscard]] Request allowed(Request request) const;
   // The length of the axis that a slice is cut from: the batch, or else the rows.
@@ -70,7 +73,7 @@ Plan plan_call(const Task& task, const Candidate& candidate, const Target& targe
 // fault, which its race will report.
 std::optional<Plan> try_plan(const Task& task, const Candidate& candidate, const Target& target);
 
-// The bytes of scratch that serve every call up to the task's batch.
+// The bytes of scratch that serve every aligned call up to the task's batch.
 Index scratch_needed(const Task& task, const Candidate& candidate, const Target& target);
 
 }  // namespace kernpick::detail

@@ -32,6 +32,13 @@ Shape Shape::strided(std::vector<Dimension> dimensions) {
   return shape;
 }
 
+Shape Shape::images(Index count, Index channels, Index height, Index width, Layout layout) {
+  if (layout == Layout::nchw) return {count, channels, height, width};
+  Shape shape{count, height, width, channels};
+  std::rotate(shape.dimensions_.begin() + 1, shape.dimensions_.end() - 1, shape.dimensions_.end());
+  return shape;
+}
+
 void Shape::require_valid(std::string_view tensor, bool is_written) const {
   if (count_ > max_elements) {
     std::string sizes;
@@ -64,6 +71,7 @@ Tensor Tensor::in_part_if(bool skips) && {
 
 Tensor Tensor::of_type(DataType other) && {
   type = other;
+  has_own_type = true;
   return std::move(*this);
 }
 

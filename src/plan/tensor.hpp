@@ -6,13 +6,24 @@
 #include <string_view>
 #include <vector>
 
+#include <kernpick/data_type.hpp>
+
 #include "plan/basics.hpp"
 
 namespace kernpick::detail {
 
-enum class DataType { float32, int32, uint8 };
+constexpr Index bytes_of(DataType type) { return static_cast<Index>(element_bytes(type)); }
 
-constexpr Index bytes_of(DataType type) { return type == DataType::uint8 ? 1 : 4; }
+// Whether it is one of the 16-bit types.
+constexpr bool is_narrow(DataType type) { return bytes_of(type) == 2; }
+
+// The distance from 1 to the next number of a 16-bit type; 0 for float32, whose roundings each
+// operation counts for itself.
+constexpr double spacing_of(DataType type) {
+  return type == DataType::bfloat16 ? 0x1p-7 : type == DataType::float16 ? 0x1p-10 : 0;
+}
+
+void require_floating_point(std::string_view name, DataType type);
 
 // Sums, and all that kernels keep in local memory, are floats whatever the tensors' type.
 inline constexpr Index float_bytes = bytes_of(DataType::float32);
@@ -34,6 +45,7 @@ class Shape {
   Shape() = default;
   Shape(std::initializer_list<Index> sizes);  // row-major, with no gaps
   static Shape strided(std::vector<Dimension> dimensions);
+  static Shape images(Index count, Index channels, Index height, Index width, Layout layout);
 
   [[nodiscard]] const std::vector<Dimension>& dimensions() const { return dimensions_; }
   [[nodiscard]] Index count() const { return count_; }
@@ -82,6 +94,7 @@ struct Tensor {
   Tolerance tolerance{};
   Values values{};
   DataType type = DataType::float32;
+  bool has_own_type = false;     // else it takes its descriptor's
   bool in_place = false;         // it may be exactly a tensor that is read
   bool is_read_in_part = false;  // a stride or a mask may skip much of it
   float if_empty = 0;            // what a call with a size of 0 writes

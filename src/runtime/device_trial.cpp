@@ -9,6 +9,12 @@ void fill(Guarded& buffer, std::size_t slot, Tensor tensor, const Conditions& co
     tensor.values.high += tensor.values.mean;
     tensor.tolerance.relative += tensor.tolerance.with_mean;
   }
+  // Two sums that are close may round apart. A result that involves no arithmetic stays exact.
+  if (is_narrow(tensor.type) && tensor.tolerance.absolute > 0) {
+    constexpr double least_float16 = 0x1p-24;
+    tensor.tolerance.relative += spacing_of(tensor.type);
+    tensor.tolerance.absolute += tensor.type == DataType::float16 ? least_float16 : 0;
+  }
   Contents contents =
       tensor.type == DataType::int32 ? shared::CONTENTS_INTEGERS : shared::CONTENTS_REALS;
   if (tensor.use == Tensor::Use::written && !conditions.accumulate) {
@@ -22,7 +28,7 @@ void require_room(const std::vector<Tensor>& tensors, const DeviceInfo& device) 
   Index total = 0;
   for (const Tensor& tensor : tensors) {
     if (!tensor.is_used()) continue;
-    total += Guarded::bytes_for(tensor.shape.span()) * (tensor.is_result() ? 2 : 1);
+    total += Guarded::bytes_for(tensor.shape.span(), tensor.type) * (tensor.is_result() ? 2 : 1);
   }
   if (total > device.memory_bytes) {
     fail(ErrorCode::out_of_memory, "a trial needs {} bytes, and the device has {}", total,
@@ -44,8 +50,9 @@ DeviceTrial::DeviceTrial(Runtime& runtime, const Task& task, Index slice)
   for (std::size_t index = 0; index < tensors.size(); ++index) {
     const Tensor& tensor = tensors[index];
     if (!tensor.is_used() && !in_inference[index].is_used()) continue;
-    slots_.push_back({index, Guarded{runtime, tensor.shape.span()}, std::nullopt});
-    if (tensor.is_result()) slots_.back().expected.emplace(runtime, tensor.shape.span());
+    slots_.push_back({index, Guarded{runtime, tensor.shape.span(), tensor.type}, std::nullopt});
+    if (tensor.is_result())
+      slots_.back().expected.emplace(runtime, tensor.shape.span(), tensor.type);
   }
 }
 

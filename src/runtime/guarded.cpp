@@ -13,8 +13,8 @@ constexpr Index guard_elements = 4096;
 // A CPU's group is one work-item, which goes through a long run of elements.
 Index elements_per_item(const Device& device) { return device.is_cpu ? 4096 : 16; }
 
-Program trial_program(const Target& target) {
-  return Program{"lib/trial.cl", {{"PER_ITEM", elements_per_item(target.device)}}};
+Program trial_program(const Target& target, DataType type) {
+  return Program{"lib/trial.cl", {{"PER_ITEM", elements_per_item(target.device)}}}.storing({type});
 }
 
 // After a reset, AMD's driver and Rusticl report success for commands that they drop.
@@ -32,9 +32,9 @@ Index start_for(Conditions::Offsets offsets, std::uint32_t seed) {
 
 }  // namespace
 
-Plan empty_plan(const Target& target) {
+Plan empty_plan(const Target& target, DataType type) {
   Plan plan{target, 0};
-  plan.launch(trial_program(target), "empty", {});
+  plan.launch(trial_program(target, type), "empty", {});
   return plan;
 }
 
@@ -44,27 +44,28 @@ void require_kernels_run(Runtime& runtime) {
   if (probe.inspect(nullptr)) fail_to_run();
 }
 
-Index Guarded::bytes_for(Index capacity) { return (capacity + 2 * guard_elements) * float_bytes; }
+Index Guarded::bytes_for(Index capacity, DataType type) {
+  return (capacity + 2 * guard_elements) * bytes_of(type);
+}
 
-Guarded::Guarded(Runtime& runtime, Index capacity)
+Guarded::Guarded(Runtime& runtime, Index capacity, DataType type)
     : runtime_(&runtime),
       capacity_(capacity),
-      buffer_(runtime.spare_buffers.take(bytes_for(capacity))),
+      buffer_(runtime.spare_buffers.take(bytes_for(capacity, type))),
       findings_(runtime.spare_buffers.take(sizeof(shared::Findings))) {}
 
-Memory Guarded::memory() const { return buffer_->at(layout_.start * float_bytes); }
+Memory Guarded::memory() const { return buffer_->at(zone_.start * bytes_of(tensor_.type)); }
 
 Grid Guarded::grid() const {
   const Device& device = runtime_->target.device;
-  return Grid::covering(ceil_div(layout_.size, elements_per_item(device)),
+  return Grid::covering(ceil_div(zone_.size, elements_per_item(device)),
                         device.is_cpu ? 1 : std::min<Index>(64, device.max_work_group));
 }
 
 float Guarded::element(Index index) const {
-  float value = 0;
-  runtime_->queue.read(buffer_->at((layout_.start + index) * float_bytes),
-                       std::as_writable_bytes(std::span{&value, 1}));
-  return value;
+  std::vector<std::byte> bytes(bytes_of(tensor_.type));
+  runtime_->queue.read(buffer_->at((zone_.start + index) * bytes.size()), bytes);
+  return decode(bytes, tensor_.type).front();
 }
 
 void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents contents,
@@ -73,18 +74,18 @@ void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents c
   // addition, which would leave NaN as it was.
   const float guard = tensor.is_result() ? 0.0078125F : std::numeric_limits<float>::quiet_NaN();
   tensor_ = tensor;
-  layout_ = {.size = static_cast<std::uint32_t>(bytes_for(capacity_) / float_bytes),
-             .start = static_cast<std::uint32_t>(start_for(offsets, seed)),
-             .count = static_cast<std::uint32_t>(tensor.shape.span()),
-             .contents = static_cast<int>(contents),
-             .seed = seed,
-             .low = tensor.values.low,
-             .high = tensor.values.high,
-             .has_special = int32(tensor.values.now_and_then.has_value()),
-             .special = tensor.values.now_and_then.value_or(0),
-             .guard_bits = std::bit_cast<std::uint32_t>(guard)};
+  zone_ = {.size = static_cast<std::uint32_t>(capacity_ + 2 * guard_elements),
+           .start = static_cast<std::uint32_t>(start_for(offsets, seed)),
+           .count = static_cast<std::uint32_t>(tensor.shape.span()),
+           .contents = static_cast<int>(contents),
+           .seed = seed,
+           .low = tensor.values.low,
+           .high = tensor.values.high,
+           .has_special = int32(tensor.values.now_and_then.has_value()),
+           .special = tensor.values.now_and_then.value_or(0),
+           .guard = guard};
   Plan plan{runtime_->target, 0};
-  plan.launch(trial_program(plan.target()), "fill", grid(), layout_, Address{0});
+  plan.launch(trial_program(plan.target(), tensor.type), "fill", grid(), zone_, Address{0});
   runtime_->run(std::move(plan), {.tensors = {buffer_->at()}});
 }
 
@@ -98,8 +99,9 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
   shared::Findings found{};
   runtime_->queue.clear(findings_->at(), sizeof found);
   Plan plan{runtime_->target, 0};
-  plan.launch(trial_program(plan.target()), "inspect", grid(), layout_, Address{0}, comparison,
-              Address{1}, static_cast<float>(tensor_.tolerance.absolute),
+  plan.launch(trial_program(plan.target(), tensor_.type), "inspect", grid(), zone_, Address{0},
+              comparison, Address{1, 0, tensor_.type},
+              static_cast<float>(tensor_.tolerance.absolute),
               static_cast<float>(tensor_.tolerance.relative), int32(tensor_.shape.has_gaps()),
               serial, Address{2});
   const Memory wanted = expected != nullptr ? expected->memory() : Memory{};
@@ -116,14 +118,14 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
   if (found.wrong == 0) return std::nullopt;
   if (comparison == shared::COMPARE_WITH_CONTENTS)
     return fmt::format("changed {}, which it may only read", name);
-  if (found.unwritten == layout_.count) return fmt::format("wrote nothing to {}", name);
+  if (found.unwritten == zone_.count) return fmt::format("wrote nothing to {}", name);
   const std::uint32_t first_wrong = ~found.first_wrong_inverted;
   if (found.unwritten == found.wrong) {
     return fmt::format("left {} of {} elements of {} unwritten, from element {}", found.wrong,
-                       layout_.count, name, first_wrong);
+                       zone_.count, name, first_wrong);
   }
   return fmt::format("wrong result in {} of {} elements of {}: element {} is {}, not {}",
-                     found.wrong, layout_.count, name, first_wrong, element(first_wrong),
+                     found.wrong, zone_.count, name, first_wrong, element(first_wrong),
                      expected->element(first_wrong));
 }
 

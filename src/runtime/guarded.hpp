@@ -17,8 +17,9 @@ namespace kernpick::detail {
 // What a guarded tensor holds before a run.
 using shared::Contents;
 
-// A plan of one kernel that does nothing: the yardstick of the zero-time rule.
-Plan empty_plan(const Target& target);
+// A plan of one kernel that does nothing: the yardstick of the zero-time rule. Its program also
+// fills and inspects tensors of the type.
+Plan empty_plan(const Target& target, DataType type = DataType::float32);
 
 // Throws device_lost unless a kernel that is launched now has its effect.
 void require_kernels_run(Runtime& runtime);
@@ -26,9 +27,9 @@ void require_kernels_run(Runtime& runtime);
 // A trial's buffer: a tensor between two guard zones, filled and inspected on the device.
 class Guarded {
  public:
-  static Index bytes_for(Index capacity);
+  static Index bytes_for(Index capacity, DataType type);
 
-  Guarded(Runtime& runtime, Index capacity);
+  Guarded(Runtime& runtime, Index capacity, DataType type = DataType::float32);
 
   // Places the tensor, and fills it and the guard zones.
   void fill(const Tensor& tensor, Conditions::Offsets offsets, Contents contents,
@@ -50,7 +51,7 @@ class Guarded {
   Index capacity_;
   std::shared_ptr<const Workspace> buffer_, findings_;
   Tensor tensor_{};
-  shared::Layout layout_{};
+  shared::Zone zone_{};
 };
 
 }  // namespace kernpick::detail

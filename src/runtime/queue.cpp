@@ -59,7 +59,7 @@ Owned<cl_mem> Queue::wrap(std::span<std::byte> host, cl_mem_flags access) const 
 
 void Queue::clear(const Memory& memory, std::size_t bytes, float value) const {
   require_not_forked();
-  const std::size_t pattern_bytes = bytes % sizeof value == 0 ? sizeof value : 1;
+  const std::size_t pattern_bytes = (bytes | memory.offset) % sizeof value == 0 ? sizeof value : 1;
   check(clEnqueueFillBuffer(handle(), memory.mem, &value, pattern_bytes, memory.offset, bytes, 0,
                             nullptr, nullptr),
         "clearing a buffer");

@@ -16,7 +16,7 @@ std::shared_ptr<Builds> Runtime::build_ahead(const Task& task,
                                              std::span<const Candidate> candidates,
                                              double priority) {
   if (!programs.can_build_ahead()) return programs.build_ahead({}, priority);
-  std::vector<Plan> plans{empty_plan(target)};
+  std::vector<Plan> plans{empty_plan(target), empty_plan(target, task.type)};
   if (auto reference = try_plan(task, task.reference(target), target))
     plans.push_back(std::move(*reference));
   for (const Candidate& candidate : candidates) {

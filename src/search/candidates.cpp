@@ -46,6 +46,9 @@ Candidate admitted(Candidate candidate, const Task& task, const Target& target) 
   if (!candidate.is_usable()) return candidate;
   try {
     candidate.scratch = scratch_needed(task, candidate, target);
+    // A call at odd offsets may need copies, and must not fail for that.
+    if (is_narrow(task.type))
+      plan_call(task, candidate, target, {.batch = task.batch, .misaligned = ~0ULL});
   } catch (const DoesNotFit& limit) {
     candidate.declined = limit.what();
   } catch (const Error&) {

@@ -41,7 +41,7 @@ TEST(Workloads, ShrinkOnlyConvolutionsAndNeverToNothing) {
 std::vector<float> result_of(const Contender& contender, const Workload& workload,
                              Tensors& tensors) {
   // Otherwise a contender that wrote nothing would pass on the last one's result.
-  tensors.device.result.write(std::vector(workload.floats().result, 1000.0F));
+  tensors.device.result.write(std::vector(workload.elements().result, 1000.0F));
   const Call call = contender.prepare(workload, tensors);
   call.run();
   return call.result();

@@ -13,7 +13,7 @@ namespace {
 std::vector<float> result_of(const std::string& candidate, const Workload& workload,
                              Tensors& tensors) {
   tensors.device.result.write(
-      std::vector(workload.floats().result, std::numeric_limits<float>::quiet_NaN()));
+      std::vector(workload.elements().result, std::numeric_limits<float>::quiet_NaN()));
   visit_interface(
       workload, tensors.memory(),
       [&]<class Interface>(std::type_identity<Interface>, const auto& op, const auto& args) {

@@ -6,10 +6,13 @@ kernpick_add_library_test(
           subgroups_test.cpp
   LIBRARIES kernpick_shapes nlohmann_json::nlohmann_json rapidcheck
   # Nearly all of the time goes in compiling on one core, and these parts share few programs.
-  PARTS "WholeSpace.*/gpu" "Products.*/gpu:RandomShapes.*/gpu:Resources.*/gpu" "MatMuls.*/gpu")
-# The GPU candidates that only a thorough search lists.
-set_tests_properties(kernel_tests.WholeSpace PROPERTIES LABELS slow)
+  PARTS "WholeSpace.*/gpu" "AllTypes.*" "Types.*"
+        "Products.*/gpu:RandomShapes.*/gpu:Resources.*/gpu" "MatMuls.*/gpu")
+# The GPU candidates that only a thorough search lists, and every type in every layout.
+set_tests_properties(kernel_tests.WholeSpace kernel_tests.AllTypes PROPERTIES LABELS slow)
 
 if(TARGET kernpick_commands)
+  target_sources(kernel_tests PRIVATE types_test.cpp)
+  target_link_libraries(kernel_tests PRIVATE kernpick_commands)
   kernpick_add_library_test(planning_tests SOURCES planning_test.cpp LIBRARIES kernpick_commands)
 endif()

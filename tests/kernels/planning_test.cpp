@@ -33,7 +33,7 @@ std::string fault_in(const Plan& plan, const std::vector<Tensor>& tensors) {
           groups * group_size >= Index{1} << 31)
         return fmt::format("the grid of {}, {} x {}", launch->kernel, groups, group_size);
     }
-    for (const auto [slot, offset, type] : addresses_in(step)) {
+    for (const auto [slot, offset, type, is_misaligned] : addresses_in(step)) {
       const Index elements = slot == Address::scratch
                                  ? plan.scratch_bytes() / detail::bytes_of(type)
                              : tensors.at(slot).is_used() ? tensors[slot].shape.span()
@@ -77,6 +77,8 @@ TEST_P(Planning, WholeNetworks) {
     const std::vector<cli::Job> jobs = cli::read_jobs({"suites/models/" + network + ".csv"});
     EXPECT_GE(jobs.size(), 15U) << network;
     for (const cli::Job& job : jobs) expect_in_range(job.problem.text(), false);
+    for (const cli::Job& job : cli::with_fields(jobs, {"type=bfloat16", "layout=nhwc"}))
+      expect_in_range(job.problem.text(), false);
   }
 }
 
@@ -112,8 +114,12 @@ TEST_P(Planning, TheLargestValidTensors) {
            {2, "softmax_cross_entropy batch=42730 classes=50257"},
            {2, "softmax_cross_entropy batch=214748364 classes=10"},
            {1, "adamw size=2147483647"}}) {
-    for (const char* direction : std::span{directions}.first(count))
-      expect_in_range(direction + std::string{layer}, true);
+    for (const char* direction : std::span{directions}.first(count)) {
+      const std::vector<cli::Job> one = cli::read_jobs({direction + std::string{layer}});
+      expect_in_range(one[0].problem.text(), true);
+      expect_in_range(cli::with_fields(one, {"type=float16", "layout=nhwc"})[0].problem.text(),
+                      true);
+    }
   }
 }
 

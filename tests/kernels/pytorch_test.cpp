@@ -27,7 +27,7 @@ Operand operand_of(const Json& stored, const detail::Tensor& tensor) {
   if (tensor.is_result()) operand.exact = numbers_in(stored.at("exact"), tensor.name);
   if (tensor.use == detail::Tensor::Use::written) return operand;
   for (const double number : numbers_in(stored.at("given"), tensor.name)) {
-    operand.values.push_back(tensor.type == detail::DataType::int32
+    operand.values.push_back(tensor.type == DataType::int32
                                  ? std::bit_cast<float>(static_cast<int>(number))
                                  : static_cast<float>(number));
   }

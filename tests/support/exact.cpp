@@ -91,14 +91,17 @@ double slope(const Activation& activation, double x) {
   return (activated(activation, x + step) - activated(activation, x - step)) / (2 * step);
 }
 
-Tolerance sum_tolerance(std::int64_t terms, Precision precision) {
-  return {(precision == Precision::tf32 ? 5e-3 : 1e-4) * std::sqrt(terms) / 3};
+Tolerance sum_tolerance(std::int64_t terms, Precision precision, DataType type) {
+  return {(type != DataType::float32      ? 1e-3
+           : precision == Precision::tf32 ? 5e-3
+                                          : 1e-4) *
+          std::sqrt(terms) / 3};
 }
 
 Example<MatMul::ForwardArgs> forward_example(const MatMul& op, Precision precision) {
   using Args = MatMul::ForwardArgs;
-  const auto a = random_values(op.batch * op.m * op.k, 1);
-  const auto b = random_values(op.batch * op.k * op.n, 2);
+  const auto a = rounded(random_values(op.batch * op.m * op.k, 1), op.type);
+  const auto b = rounded(random_values(op.batch * op.k * op.n, 2), op.type);
   std::vector<double> output(op.batch * op.m * op.n);
   for (Index at = 0; at < std::ssize(output); ++at) {
     const Index matrix = at / op.n / op.m, i = at / op.n % op.m, j = at % op.n;
@@ -109,7 +112,9 @@ Example<MatMul::ForwardArgs> forward_example(const MatMul& op, Precision precisi
   }
   return {{},
           {&Args::a, &Args::b, &Args::output},
-          {{a}, {b}, {{}, output, sum_tolerance(op.k, precision)}}};
+          {{.values = a, .type = op.type},
+           {.values = b, .type = op.type},
+           {{}, output, sum_tolerance(op.k, precision, op.type), op.type}}};
 }
 
 Example<Activate::ForwardArgs> forward_example(const Activate& op, Precision /*precision*/) {

@@ -14,7 +14,7 @@ double activated(const Activation& activation, double x);
 double slope(const Activation& activation, double x);
 
 // The accuracy contract, for a sum of products of values uniform in [-1, 1].
-Tolerance sum_tolerance(std::int64_t terms, Precision precision);
+Tolerance sum_tolerance(std::int64_t terms, Precision precision, DataType type = DataType::float32);
 
 // For Conv2d, ConvTranspose2d and Dense.
 template <class Op>

@@ -71,9 +71,9 @@ class Sums {
     ++terms_[at];
   }
 
-  [[nodiscard]] Operand result(Precision precision, const Activation& activation) const {
-    Tolerance tolerance = sum_tolerance(std::max(1, std::ranges::max(terms_)), precision);
-    tolerance.absolute *= std::max(1.0, slope(activation, 0));
+  [[nodiscard]] Operand result(Precision precision, const auto& op) const {
+    Tolerance tolerance = sum_tolerance(std::max(1, std::ranges::max(terms_)), precision, op.type);
+    tolerance.absolute *= std::max(1.0, slope(op.activation, 0));
     return {{}, totals_, tolerance};
   }
 
@@ -82,27 +82,68 @@ class Sums {
   std::vector<int> terms_;
 };
 
+template <class Op>
+DataType weights_type(const Op& op) {
+  return op.weights_type.value_or(op.type);
+}
+
+std::vector<float> drawn(std::size_t bytes, DataType type, unsigned seed) {
+  return rounded(random_values(bytes / element_bytes(type), seed), type);
+}
+
+// In NCHW, whatever the layer's layout.
 struct Tensors {
   template <class Op>
   explicit Tensors(const Op& op)
-      : input(random_values(op.input_bytes() / sizeof(float), 1)),
-        weights(random_values(op.weights_bytes() / sizeof(float), 2)),
-        bias(random_values(op.bias_bytes() / sizeof(float), 3)),
-        grad_output(random_values(op.output_bytes() / sizeof(float), 4)),
+      : input(drawn(op.input_bytes(), op.type, 1)),
+        stored_weights(drawn(op.weights_bytes(), weights_type(op), 2)),
+        weights(rounded(stored_weights, op.type)),
+        bias(drawn(op.bias_bytes(), weights_type(op), 3)),
+        grad_output(drawn(op.output_bytes(), op.type, 4)),
         pixels(op.bias ? grad_output.size() / op.batch / bias.size() : 0) {
     // A gradient call is told the output, so any will do.
     for (const float sum : random_values(grad_output.size(), 5, 2)) {
       grad_sum.push_back(grad_output[output.size()] * slope(op.activation, sum));
       output.push_back(static_cast<float>(activated(op.activation, sum)));
     }
+    output = rounded(output, op.type);
   }
 
   [[nodiscard]] std::size_t channel_of(std::size_t at) const { return at / pixels % bias.size(); }
 
-  std::vector<float> input, weights, bias, grad_output, output;
+  std::vector<float> input, stored_weights, weights, bias, grad_output, output;
   std::vector<double> grad_sum;
   std::size_t pixels;
 };
+
+template <class Value>
+std::vector<Value> channels_last(const std::vector<Value>& values, Index count, Size2d size) {
+  const Index pixels = size.height * size.width, channels = std::ssize(values) / count / pixels;
+  std::vector<Value> moved(values.size());
+  for (Index at = 0; at < std::ssize(values); ++at)
+    moved[(at / pixels / channels * pixels + at % pixels) * channels + at / pixels % channels] =
+        values[at];
+  return moved;
+}
+
+enum class Role { input, weights, bias, output };
+
+// In the type and layout that the layer gives it.
+template <class Op>
+Operand stored(const Op& op, Role role, Operand operand) {
+  operand.type = role == Role::input || role == Role::output ? op.type : weights_type(op);
+  if constexpr (requires { op.layout; }) {
+    if (op.layout == Layout::nchw || role == Role::bias) return operand;
+    const Index filters = std::is_same_v<Op, Conv2d> ? op.out_channels : op.in_channels;
+    const Index count = role == Role::weights ? filters : op.batch;
+    const Size2d size = role == Role::weights ? op.filter
+                        : role == Role::input ? op.input
+                                              : op.output_size();
+    operand.values = channels_last(operand.values, count, size);
+    operand.exact = channels_last(operand.exact, count, size);
+  }
+  return operand;
+}
 
 }  // namespace
 
@@ -114,16 +155,16 @@ Example<typename Op::ForwardArgs> forward_example(const Op& op, Precision precis
   each_term(op, [&](Index i, Index w, Index o) {
     sums.add(o, double{given.input[i]} * given.weights[w]);
   });
-  Operand output = sums.result(precision, op.activation);
+  Operand output = sums.result(precision, op);
   for (std::size_t at = 0; at < output.exact.size(); ++at) {
     const double bias = op.bias ? given.bias[given.channel_of(at)] : 0;
     output.exact[at] = activated(op.activation, output.exact[at] + bias);
   }
   Example<Args> example;
-  example.add(&Args::input, {given.input});
-  example.add(&Args::weights, {given.weights});
-  example.add(&Args::output, output);
-  if (op.bias) example.add(&Args::bias, {given.bias});
+  example.add(&Args::input, stored(op, Role::input, {given.input}));
+  example.add(&Args::weights, stored(op, Role::weights, {given.stored_weights}));
+  example.add(&Args::output, stored(op, Role::output, output));
+  if (op.bias) example.add(&Args::bias, stored(op, Role::bias, {given.bias}));
   return example;
 }
 
@@ -135,10 +176,11 @@ Example<typename Op::BackwardArgs> backward_example(const Op& op, Precision prec
   each_term(op,
             [&](Index i, Index w, Index o) { sums.add(i, given.grad_sum[o] * given.weights[w]); });
   Example<Args> example;
-  example.add(&Args::grad_output, {given.grad_output});
-  example.add(&Args::weights, {given.weights});
-  example.add(&Args::grad_input, sums.result(precision, op.activation));
-  if (op.activation != Activation::none) example.add(&Args::output, {given.output});
+  example.add(&Args::grad_output, stored(op, Role::output, {given.grad_output}));
+  example.add(&Args::weights, stored(op, Role::weights, {given.stored_weights}));
+  example.add(&Args::grad_input, stored(op, Role::input, sums.result(precision, op)));
+  if (op.activation != Activation::none)
+    example.add(&Args::output, stored(op, Role::output, {given.output}));
   return example;
 }
 
@@ -150,16 +192,17 @@ Example<typename Op::BackpropWeightsArgs> weights_example(const Op& op, Precisio
   each_term(op,
             [&](Index i, Index w, Index o) { sums.add(w, given.grad_sum[o] * given.input[i]); });
   Example<Args> example;
-  example.add(&Args::input, {given.input});
-  example.add(&Args::grad_output, {given.grad_output});
-  example.add(&Args::grad_weights, sums.result(precision, op.activation));
-  if (op.activation != Activation::none) example.add(&Args::output, {given.output});
+  example.add(&Args::input, stored(op, Role::input, {given.input}));
+  example.add(&Args::grad_output, stored(op, Role::output, {given.grad_output}));
+  example.add(&Args::grad_weights, stored(op, Role::weights, sums.result(precision, op)));
+  if (op.activation != Activation::none)
+    example.add(&Args::output, stored(op, Role::output, {given.output}));
   if (op.bias) {
     Sums bias{given.bias.size()};
     for (std::size_t at = 0; at < given.output.size(); ++at) {
       bias.add(given.channel_of(at), given.grad_sum[at]);
     }
-    example.add(&Args::grad_bias, bias.result(precision, op.activation));
+    example.add(&Args::grad_bias, stored(op, Role::bias, bias.result(precision, op)));
   }
   return example;
 }

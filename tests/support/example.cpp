@@ -32,18 +32,21 @@ class Placed {
                 operand.exact.empty() ? not_a_number : 0.25F) {
     std::vector<float> values = operand.values;
     if (values.empty()) values.assign(operand.exact.size(), not_a_number);
-    if (adds_) values = random_values(values.size(), 99);
+    if (adds_) values = rounded(random_values(values.size(), 99), operand.type);
     std::ranges::copy(values, before_.data() + start_);
-    buffer_ = Buffer{context, before_};
+    buffer_ = Buffer{context, encode(before_, operand.type)};
   }
 
-  [[nodiscard]] Memory memory() const { return {buffer_, start_ * sizeof(float)}; }
+  [[nodiscard]] Memory memory() const { return {buffer_, start_ * element_bytes(operand_->type)}; }
 
   // What is wrong, if anything.
   std::string inspect(std::vector<float>* results) const {
-    const std::vector<float> after = buffer_.read();
+    const std::vector<float> after = decode(buffer_.read<std::byte>(), operand_->type);
     Tolerance tolerance = operand_->tolerance;
     if (adds_) tolerance = {tolerance.absolute + 0x1p-22, tolerance.relative + 0x1p-22};
+    if (operand_->type == DataType::bfloat16) tolerance.relative += 0x1p-8;
+    if (operand_->type == DataType::float16)
+      tolerance = {tolerance.absolute + 0x1p-25, tolerance.relative + 0x1p-11};
     for (std::size_t at = 0; at < after.size(); ++at) {
       const std::size_t index = at - start_;
       if (index < operand_->exact.size()) {
@@ -76,6 +79,10 @@ std::vector<float> random_values(std::size_t count, unsigned seed, float scale) 
   std::vector<float> values(count);
   for (float& value : values) value = uniform(engine);
   return values;
+}
+
+std::vector<float> rounded(std::span<const float> values, DataType type) {
+  return decode(encode(values, type), type);
 }
 
 testing::AssertionResult check_call(const Context& context, std::span<const Operand> operands,

@@ -9,11 +9,14 @@
 #include <vector>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 
 namespace kernpick::test {
 
 // Uniform in [-scale, scale], and the same for the same seed.
 std::vector<float> random_values(std::size_t count, unsigned seed, float scale = 1);
+
+std::vector<float> rounded(std::span<const float> values, DataType type);
 
 // A result is right within absolute + relative * |exact|.
 struct Tolerance {
@@ -24,7 +27,8 @@ struct Tolerance {
 struct Operand {
   std::vector<float> values{};  // empty if the call only writes it
   std::vector<double> exact{};  // empty if the call only reads it
-  Tolerance tolerance{};
+  Tolerance tolerance{};        // before the one rounding to the type
+  DataType type = DataType::float32;
 };
 
 template <class Args>

@@ -336,6 +336,22 @@ def optimizers():
     optimizer("adamw", optim.AdamW, moments, beta1=0.8, beta2=0.99)
 
 
+def loss_scaling():
+    zero, one = torch.zeros(1), torch.ones(1)
+    for gradients in (values(21), with_first(values(21), 0, NAN)):
+        found = zero.float()
+        torch._amp_foreach_non_finite_check_and_unscale_([gradients.float()], found, one.float())
+        given = {"grad_weights": gradients, "overflow": zero}
+        store("forward find_overflow size=21", given, {"overflow": found})
+    for overflow, scale, clean in ((0, 8, 1), (0, 8, 2), (1, 8, 2), (0, 2.0**127, 2)):
+        given = {"overflow": overflow * one, "loss_scale": scale * one, "clean_steps": clean * one}
+        after = {"loss_scale": given["loss_scale"].float(), "clean_steps": given["clean_steps"].int()}
+        torch._amp_update_scale_(*after.values(), given["overflow"].float(), 2, 0.25, 3)
+        after |= {"overflow": zero, "steps_taken": (6 - overflow) * one}
+        problem = "forward update_loss_scale backoff=0.25 interval=3"
+        store(problem, given | {"steps_taken": 5 * one}, after)
+
+
 for group in (
     products,
     activations,
@@ -347,6 +363,7 @@ for group in (
     losses,
     elementwise,
     optimizers,
+    loss_scaling,
 ):
     group()
 lines = ",\n".join(map(json.dumps, cases))

@@ -7,6 +7,7 @@
 
 #include <kernpick/activation.hpp>
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 
 namespace kernpick {
@@ -17,6 +18,7 @@ struct KERNPICK_API Activate {
   std::int64_t batch = 0;
   std::int64_t size = 0;
   Activation activation{};
+  DataType type = DataType::float32;
 
   struct ForwardArgs {
     Memory input{};

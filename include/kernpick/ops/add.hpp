@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 
 namespace kernpick {
@@ -14,6 +15,7 @@ namespace kernpick {
 struct KERNPICK_API Add {
   std::int64_t batch = 0;
   std::int64_t size = 0;
+  DataType type = DataType::float32;
 
   struct ForwardArgs {
     Memory a{};

@@ -6,13 +6,13 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 #include <kernpick/size2d.hpp>
 
 namespace kernpick {
 
-// The mean of each window, on NCHW tensors. A window as large as the input is global pooling.
-// Never in place.
+// The mean of each window. A window as large as the input is global pooling. Never in place.
 struct KERNPICK_API AvgPool2d {
   std::int64_t batch = 0;
   std::int64_t channels = 0;
@@ -22,6 +22,8 @@ struct KERNPICK_API AvgPool2d {
   std::optional<Size2d> stride{};  // the window, unless given
   bool ceil_mode = false;          // the last window may overhang, if it starts within the input
   bool count_include_pad = true;   // padding counts as zeros; else the mean leaves it out
+  DataType type = DataType::float32;
+  Layout layout = Layout::nchw;
 
   struct ForwardArgs {
     Memory input{};

@@ -5,23 +5,30 @@
 #include <iosfwd>
 #include <optional>
 
+#include <kernpick/activation.hpp>
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 #include <kernpick/size2d.hpp>
 
 namespace kernpick {
 
-// output = (input - mean) / sqrt(variance + epsilon) * weights + bias, for each channel of an NCHW
-// tensor. Training takes the mean and variance from the batch, and inference the running ones.
-// `output` and `grad_input` may be exactly a tensor that the call reads.
-//   weights, bias, running_mean, running_variance  [channels]
+// output = activation((input - mean) / sqrt(variance + epsilon) * weights + bias + residual), for
+// each channel. Training takes the mean and variance from the batch, and inference the running
+// ones. `output`, `grad_input` and `grad_residual` may be exactly a tensor that the call reads.
+//   weights, bias, running_mean, running_variance, saved_mean, saved_inverse_std  [channels]
 // Null weights count as 1, and a null bias as 0.
 struct KERNPICK_API BatchNorm {
   std::int64_t batch = 0;
   std::int64_t channels = 0;
   Size2d input{1};
   float epsilon = 1e-5F;
-  float momentum = 0.1F;  // the batch's share in the new running statistics
+  float momentum = 0.1F;              // the batch's share in the new running statistics
+  DataType type = DataType::float32;  // weights and statistics are float32 whatever it is
+  Layout layout = Layout::nchw;
+  Activation activation{};  // any but GELU and SiLU, if there are to be gradients
+  bool residual = false;
+  bool saves_statistics = false;  // Forward writes them in training, and the gradients read them
 
   struct ForwardArgs {
     Memory input{};
@@ -33,9 +40,12 @@ struct KERNPICK_API BatchNorm {
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
     bool training = true;
+    Memory residual{};  // if the descriptor has one
+    Memory saved_mean{};
+    Memory saved_inverse_std{};
   };
 
-  // Needs no forward call before it.
+  // Needs no forward call before it, unless it takes `output` or the saved statistics.
   struct BackwardArgs {
     Memory grad_output{};
     Memory input{};
@@ -48,6 +58,10 @@ struct KERNPICK_API BatchNorm {
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
     bool training = true;
+    Memory output{};         // the forward result, if an activation is fused
+    Memory grad_residual{};  // if the descriptor has a residual, unless it is null
+    Memory saved_mean{};
+    Memory saved_inverse_std{};
   };
 
   struct BackpropWeightsArgs {
@@ -60,6 +74,9 @@ struct KERNPICK_API BatchNorm {
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
     bool training = true;
+    Memory output{};  // the forward result, if an activation is fused
+    Memory saved_mean{};
+    Memory saved_inverse_std{};
   };
 
   [[nodiscard]] Size2d output_size() const { return input; }

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 
 #include <kernpick/activation.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 #include <kernpick/ops/weighted_args.hpp>
 #include <kernpick/size2d.hpp>
@@ -15,6 +17,7 @@ namespace kernpick {
 //   input    [batch][in_channels][input.height][input.width]
 //   weights  [out_channels][in_channels / groups][filter.height][filter.width]
 //   output   [batch][out_channels][output_size().height][output_size().width]
+// In NHWC, the second axis of each comes last.
 struct KERNPICK_API Conv2d {
   std::int64_t batch = 0;
   std::int64_t in_channels = 0;
@@ -28,6 +31,10 @@ struct KERNPICK_API Conv2d {
   bool bias = false;
   Activation activation{};
   Size2d extra_padding{0};  // below and to the right only: "same" padding for even filters
+  DataType type = DataType::float32;
+  Layout layout = Layout::nchw;
+  std::optional<DataType>
+      weights_type{};  // of the weights, bias and their gradients: float32, or `type`
 
   using ForwardArgs = detail::WeightedForwardArgs;
   using BackwardArgs = detail::WeightedBackwardArgs;

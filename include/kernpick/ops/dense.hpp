@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 
 #include <kernpick/activation.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 #include <kernpick/ops/weighted_args.hpp>
 
@@ -18,6 +20,9 @@ struct KERNPICK_API Dense {
   std::int64_t outputs = 0;
   bool bias = false;
   Activation activation{};
+  DataType type = DataType::float32;
+  std::optional<DataType>
+      weights_type{};  // of the weights, bias and their gradients: float32, or `type`
 
   using ForwardArgs = detail::WeightedForwardArgs;
   using BackwardArgs = detail::WeightedBackwardArgs;

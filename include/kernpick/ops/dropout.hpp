@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 
 namespace kernpick {
@@ -18,6 +19,7 @@ struct KERNPICK_API Dropout {
   std::int64_t batch = 0;
   std::int64_t size = 0;
   float probability = 0.5F;
+  DataType type = DataType::float32;
 
   struct ForwardArgs {
     Memory input{};

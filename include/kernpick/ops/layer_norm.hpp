@@ -6,18 +6,21 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 
 namespace kernpick {
 
 // output = (input - mean) / sqrt(variance + epsilon) * weights + bias, with the mean and variance
 // of each row. `output` and `grad_input` may be exactly a tensor that the call reads.
-//   input, output [batch][size]; weights, bias [size]
+//   input, output [batch][size]; weights, bias [size]; saved_mean, saved_inverse_std [batch]
 // Null weights count as 1, and a null bias as 0.
 struct KERNPICK_API LayerNorm {
   std::int64_t batch = 0;
   std::int64_t size = 0;
   float epsilon = 1e-5F;
+  DataType type = DataType::float32;  // weights and statistics are float32 whatever it is
+  bool saves_statistics = false;      // Forward writes them, and the gradients read them
 
   struct ForwardArgs {
     Memory input{};
@@ -26,9 +29,11 @@ struct KERNPICK_API LayerNorm {
     Memory output{};
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
+    Memory saved_mean{};
+    Memory saved_inverse_std{};
   };
 
-  // Needs no forward call before it.
+  // Needs no forward call before it, unless it takes the saved statistics.
   struct BackwardArgs {
     Memory grad_output{};
     Memory input{};
@@ -38,6 +43,8 @@ struct KERNPICK_API LayerNorm {
     Memory grad_bias{};
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
+    Memory saved_mean{};
+    Memory saved_inverse_std{};
   };
 
   struct BackpropWeightsArgs {
@@ -47,6 +54,8 @@ struct KERNPICK_API LayerNorm {
     Memory grad_bias{};
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
+    Memory saved_mean{};
+    Memory saved_inverse_std{};
   };
 
   [[nodiscard]] std::int64_t output_size() const { return size; }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 #include <kernpick/size2d.hpp>
 
@@ -37,6 +38,7 @@ struct KERNPICK_API MatMul {
   MatrixStrides a_strides{};  // each tensor's gradient is laid out as the tensor is
   MatrixStrides b_strides{};
   MatrixStrides output_strides{};
+  DataType type = DataType::float32;
 
   struct ForwardArgs {
     Memory a{};

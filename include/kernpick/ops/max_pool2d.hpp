@@ -6,14 +6,14 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 #include <kernpick/size2d.hpp>
 
 namespace kernpick {
 
-// The largest element of each window, on NCHW tensors. NaN beats every number, and the first of
-// equal elements takes the gradient. A window as large as the input is global pooling. Never in
-// place.
+// The largest element of each window. NaN beats every number, and the first of equal elements takes
+// the gradient. A window as large as the input is global pooling. Never in place.
 struct KERNPICK_API MaxPool2d {
   std::int64_t batch = 0;
   std::int64_t channels = 0;
@@ -23,6 +23,8 @@ struct KERNPICK_API MaxPool2d {
   std::optional<Size2d> stride{};  // the window, unless given
   Size2d dilation{1};
   bool ceil_mode = false;  // the last window may overhang, if it starts within the input
+  DataType type = DataType::float32;
+  Layout layout = Layout::nchw;
 
   struct ForwardArgs {
     Memory input{};

@@ -5,6 +5,7 @@
 #include <iosfwd>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 
 namespace kernpick {
@@ -15,10 +16,14 @@ namespace detail {
 inline constexpr float no_learning_rate = -0x1.55p-140F;
 }  // namespace detail
 
-// Each of these is one step over a flat buffer of `size` parameters, run as Forward<Op>. All of a
-// step's tensors have weights_bytes(). Those after `weights` are state, and start as zeros.
+// Each of these is one step over a flat buffer of `size` parameters, run as Forward<Op>. The
+// weights and the state that follows them have weights_bytes(), and the state starts as zeros.
 // Below, g is grad_weights + weight_decay * weights, and the result is what the weights lose for
 // each unit of the learning rate.
+//
+// `type` is that of grad_weights. If it has 16 bits, `rounded_weights` receives the new weights in
+// that type, unless it is null. With `loss_scaling`, grad_weights is first divided by `loss_scale`,
+// and the step changes nothing unless `overflow` is 0. Each is one float: see loss_scaling.hpp.
 
 // velocity = momentum * velocity + g. The result is velocity, or g + momentum * velocity with
 // Nesterov's momentum.
@@ -27,12 +32,17 @@ struct KERNPICK_API Sgd {
   float momentum = 0;
   float weight_decay = 0;
   bool nesterov = false;
+  DataType type = DataType::float32;
+  bool loss_scaling = false;
 
   struct ForwardArgs {
     Memory grad_weights{};
     Memory weights{};
     Memory velocity{};  // not needed without momentum
     float learning_rate = detail::no_learning_rate;
+    Memory rounded_weights{};
+    Memory loss_scale{};
+    Memory overflow{};
   };
 
   [[nodiscard]] std::int64_t output_size() const { return size; }
@@ -47,12 +57,17 @@ struct KERNPICK_API Adagrad {
   std::int64_t size = 0;
   float epsilon = 1e-10F;
   float weight_decay = 0;
+  DataType type = DataType::float32;
+  bool loss_scaling = false;
 
   struct ForwardArgs {
     Memory grad_weights{};
     Memory weights{};
     Memory sum_of_squares{};
     float learning_rate = detail::no_learning_rate;
+    Memory rounded_weights{};
+    Memory loss_scale{};
+    Memory overflow{};
   };
 
   [[nodiscard]] std::int64_t output_size() const { return size; }
@@ -70,6 +85,8 @@ struct KERNPICK_API RmsProp {
   float epsilon = 1e-8F;
   float momentum = 0;
   float weight_decay = 0;
+  DataType type = DataType::float32;
+  bool loss_scaling = false;
 
   struct ForwardArgs {
     Memory grad_weights{};
@@ -77,6 +94,9 @@ struct KERNPICK_API RmsProp {
     Memory mean_square{};
     Memory velocity{};  // not needed without momentum
     float learning_rate = detail::no_learning_rate;
+    Memory rounded_weights{};
+    Memory loss_scale{};
+    Memory overflow{};
   };
 
   [[nodiscard]] std::int64_t output_size() const { return size; }
@@ -93,6 +113,8 @@ struct KERNPICK_API Adadelta {
   float rho = 0.9F;
   float epsilon = 1e-6F;
   float weight_decay = 0;
+  DataType type = DataType::float32;
+  bool loss_scaling = false;
 
   struct ForwardArgs {
     Memory grad_weights{};
@@ -100,6 +122,9 @@ struct KERNPICK_API Adadelta {
     Memory mean_square{};
     Memory mean_square_change{};
     float learning_rate = detail::no_learning_rate;
+    Memory rounded_weights{};
+    Memory loss_scale{};
+    Memory overflow{};
   };
 
   [[nodiscard]] std::int64_t output_size() const { return size; }
@@ -117,6 +142,8 @@ struct KERNPICK_API Adam {
   float beta2 = 0.999F;
   float epsilon = 1e-8F;
   float weight_decay = 0;
+  DataType type = DataType::float32;
+  bool loss_scaling = false;
 
   struct ForwardArgs {
     Memory grad_weights{};
@@ -125,6 +152,11 @@ struct KERNPICK_API Adam {
     Memory mean_square{};
     float learning_rate = detail::no_learning_rate;
     std::int64_t step = 0;  // this one's number, from 1
+    Memory rounded_weights{};
+    Memory loss_scale{};
+    Memory overflow{};
+    Memory
+        steps_taken{};  // with loss scaling, in place of `step`: one float, the steps before this
   };
 
   [[nodiscard]] std::int64_t output_size() const { return size; }
@@ -141,6 +173,8 @@ struct KERNPICK_API AdamW {
   float beta2 = 0.999F;
   float epsilon = 1e-8F;
   float weight_decay = 0.01F;
+  DataType type = DataType::float32;
+  bool loss_scaling = false;
 
   using ForwardArgs = Adam::ForwardArgs;
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 #include <kernpick/size2d.hpp>
 
@@ -21,6 +22,7 @@ struct KERNPICK_API Softmax {
   float scale = 1;
   bool causal = false;   // row i sees the columns up to i
   bool lengths = false;  // each row sees as many columns as the call's `lengths` say
+  DataType type = DataType::float32;
 
   struct ForwardArgs {
     Memory input{};

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 
 namespace kernpick {
@@ -18,6 +19,8 @@ struct KERNPICK_API SoftmaxCrossEntropy {
   std::int64_t batch = 0;
   std::int64_t classes = 0;
   std::int64_t ignore_index = -100;
+  DataType type = DataType::float32;  // the loss is float32 whatever it is
+  bool loss_scaling = false;          // Backward takes `loss_scale`
 
   struct ForwardArgs {
     Memory logits{};
@@ -35,6 +38,7 @@ struct KERNPICK_API SoftmaxCrossEntropy {
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
     float grad_loss = 1;
+    Memory loss_scale{};  // one float on the device, which multiplies grad_loss
   };
 
   [[nodiscard]] static std::int64_t output_size() { return 1; }

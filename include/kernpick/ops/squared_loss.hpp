@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kernpick/buffer.hpp>
+#include <kernpick/data_type.hpp>
 #include <kernpick/interfaces.hpp>
 
 namespace kernpick {
@@ -15,6 +16,8 @@ namespace kernpick {
 struct KERNPICK_API SquaredLoss {
   std::int64_t batch = 0;
   std::int64_t size = 0;
+  DataType type = DataType::float32;  // the loss is float32 whatever it is
+  bool loss_scaling = false;          // Backward takes `loss_scale`
 
   struct ForwardArgs {
     Memory input{};
@@ -31,6 +34,7 @@ struct KERNPICK_API SquaredLoss {
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
     float grad_loss = 1;
+    Memory loss_scale{};  // one float on the device, which multiplies grad_loss
   };
 
   [[nodiscard]] static std::int64_t output_size() { return 1; }

@@ -13,11 +13,13 @@ bool has_dense_rows(const View& view) {
 }
 
 BlasProduct::Matrix operand(Plan& plan, const View& view, Index count) {
-  if (has_dense_rows(view)) return {view.base, view.rows.inner().stride, view.stride, false};
-  if (has_dense_rows(view.transposed())) {
+  const bool is_float32 = view.base.type == DataType::float32;
+  if (is_float32 && has_dense_rows(view))
+    return {view.base, view.rows.inner().stride, view.stride, false};
+  if (is_float32 && has_dense_rows(view.transposed())) {
     return {view.base, view.columns.inner().stride, view.stride, true};
   }
-  const View copy = gather(plan, view, count);
+  const View copy = gather(plan, view, count, DataType::float32);
   return {copy.base, view.columns.size(), copy.stride, false};
 }
 

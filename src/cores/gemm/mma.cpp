@@ -37,6 +37,7 @@ bool is_mma_accurate_for(const Product& product) {
 
 MainLoops mma_loops(const Product& product, const Target& target) {
   if (!target.device.has(Atom::nvidia_tf32)) return {.declined = "needs NVIDIA's matrix units"};
+  if (is_narrow(product.type())) return {.declined = "takes float32"};
   if (!is_mma_accurate_for(product)) return {.declined = "the matrix units are too inexact"};
   const bool full = target.precision == Precision::float32;
   return tiled_loops(product, target.device,

@@ -25,6 +25,7 @@ struct Product {
   [[nodiscard]] Index m() const { return c.rows.size(); }
   [[nodiscard]] Index n() const { return c.columns.size(); }
   [[nodiscard]] Index k() const { return a.columns.size(); }
+  [[nodiscard]] DataType type() const { return a.base.type; }  // of both operands
   [[nodiscard]] Destination destination() const { return {c, epilogue, count}; }
   [[nodiscard]] const Product& as_tuned() const { return tuned != nullptr ? *tuned : *this; }
   // Without a_row_sums.

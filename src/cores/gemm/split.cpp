@@ -30,19 +30,28 @@ Index least_splits(const Product& product, Index terms_per_rounding) {
 }
 
 void launch_product(Plan& plan, const Product& product, const TileGrid& grid) {
-  plan.require(support_program());  // another batch may be split where this one is not
+  const Destination whole = product.destination();
+  const Program for_whole = grid.program.storing(whole.storage(product.type()));
+  const Program for_splits = grid.program.storing({product.type(), DataType::float32});
+  // Another batch may be split where this one is not. Partial sums are float32, so in 16 bits that
+  // is a second build, which a short sum is spared.
+  const bool may_split =
+      !is_narrow(product.type()) || product.a.columns.has_batch() || product.as_tuned().k() >= 1024;
+  plan.require(for_whole);
+  if (may_split) plan.require(for_splits);
+  if (may_split) plan.require(support_program(whole.storage(DataType::float32)));
   const Index m = product.m();
   const Index n = product.n();
   const Index outputs = product.count * m * n;
   const bool with_sums = product.a_row_sums && grid.sums_rows_of_a;
   const Index floats_per_split = outputs + (with_sums ? product.count * m : 0);
-  const Index wanted =
-      std::max(std::min(grid.splits, plan.room_for(floats_per_split)), grid.least_splits);
+  const Index wanted = std::max(
+      std::min(may_split ? grid.splits : 1, plan.room_for(floats_per_split)), grid.least_splits);
   const Index terms = round_up(ceil_div(product.k(), wanted), grid.tile_k);
   const Index splits = ceil_div(product.k(), terms);
   {
     const Plan::Scope scope{plan};
-    Destination to = product.destination();
+    Destination to = whole;
     Address sums = with_sums ? product.a_row_sums : Address{};
     if (splits > 1) {
       to = {View::dense(plan.allocate(splits * floats_per_split), m, n, n)};
@@ -68,10 +77,11 @@ void launch_product(Plan& plan, const Product& product, const TileGrid& grid) {
         .tiles_m = divisor(tiles_m),
         .tiles_n = divisor(tiles_n),
         .count = divisor(product.count)};
-    plan.launch(grid.program, "gemm", {ceil_div(shares, grid.shares_per_group), grid.group_size},
-                packed, product.a.base, product.b.base, to.view.base, to.epilogue.bias, sums);
+    plan.launch(splits > 1 ? for_splits : for_whole, "gemm",
+                {ceil_div(shares, grid.shares_per_group), grid.group_size}, packed, product.a.base,
+                product.b.base, to.view.base, to.epilogue.bias, sums);
     if (splits > 1) {
-      sum_splits(plan, to.view.base, splits, product.destination());
+      sum_splits(plan, to.view.base, splits, whole);
       if (with_sums) sum_splits(plan, sums, splits, row_sums_of(product));
     }
   }

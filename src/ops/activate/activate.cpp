@@ -30,7 +30,8 @@ std::vector<Tensor> tensors_of(const Job<Activate>& job, Precision /*precision*/
 Fields fields_of(Activate& op) {
   return {required("batch", &op.batch),
           varying(required("size", &op.size)),
-          {"activation", &op.activation}};
+          {"activation", &op.activation},
+          {"type", &op.type}};
 }
 
 Definition<Activate> definition() {

@@ -28,7 +28,7 @@ std::vector<Tensor> tensors_of(const Job<Add>& job, Precision /*precision*/) {
 }
 
 Fields fields_of(Add& op) {
-  return {required("batch", &op.batch), varying(required("size", &op.size))};
+  return {required("batch", &op.batch), varying(required("size", &op.size)), {"type", &op.type}};
 }
 
 Definition<Add> definition() {

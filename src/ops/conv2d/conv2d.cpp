@@ -26,7 +26,12 @@ Geometry geometry_of(const Conv2d& op) {
 }
 
 Convolution convolution_of(const Job<Conv2d>& job) {
-  return {job, geometry_of(job.op), job.op.bias, job.op.activation};
+  return {job,
+          geometry_of(job.op),
+          job.op.bias,
+          job.op.activation,
+          job.op.weights_type.value_or(job.type),
+          job.op.layout};
 }
 
 Fields fields_of(Conv2d& op) { return filter_fields(op, {"extra_padding", &op.extra_padding, 0}); }

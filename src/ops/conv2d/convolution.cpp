@@ -4,6 +4,7 @@
 
 #include "cores/map.hpp"
 #include "cores/reduce.hpp"
+#include "plan/names.hpp"
 
 namespace kernpick::detail {
 namespace {
@@ -60,7 +61,8 @@ void add_forward(Plan& plan, const Convolution& layer, Operands operands, const 
   }
   const Index elements = request.batch * output_side(layer).elements();
   const Address output = operands.output;
-  if (request.accumulate) operands.output = plan.allocate(elements);
+  // The sums must not be rounded before the activation.
+  if (request.accumulate || is_narrow(layer.type)) operands.output = plan.allocate(elements);
   add_steps(plan, pass_of(layer, operands, {request.batch}));
   activate(plan, {activation, elements, request.accumulate, map_widths(plan.device())[0]},
            operands.output, output);
@@ -71,41 +73,79 @@ void add_gradient(Plan& plan, const Convolution& layer, Operands operands, const
   const Side output = output_side(layer);
   if (operands.activated) {
     const Index elements = request.batch * output.elements();
-    const Address inner_gradient = plan.allocate(elements);
-    activation_gradient(plan, {layer.activation, elements, false, map_widths(plan.device())[0]},
-                        operands.output, operands.activated, inner_gradient);
+    const Address inner_gradient = plan.allocate(elements, layer.type);
+    activation_gradient(
+        plan, {layer.activation, elements, false, map_widths(plan.device(), layer.type)[0]},
+        operands.output, operands.activated, inner_gradient);
     operands.output = inner_gradient;
   }
   // A Pass can only sum its output.
   const Address grad_bias = layer.transposed ? std::exchange(operands.bias, {}) : Address{};
   add_steps(plan, pass_of(layer, operands, request));
   if (grad_bias) {
-    sum_channels(plan, operands.output, request.batch, output.channels, area(output.size),
-                 grad_bias, request.accumulate);
+    const Index pixels = layer.layout == Layout::nchw ? area(output.size) : 1;
+    sum_channels(plan, operands.output, request.batch * area(output.size) / pixels, output.channels,
+                 pixels, grad_bias, request.accumulate);
   }
 }
 
-void add_slices(Plan& plan, const Convolution& layer, Index slice,
-                const AddSteps<Pass>& add_steps) {
+void add_slices(Plan& plan, const Convolution& layer, const Operands& whole, Index slice,
+                bool accumulate, const AddSteps<Pass>& add_steps) {
   for (Index first = 0; first < layer.batch; first += slice) {
-    Operands operands = operands_of(layer);
+    Operands operands = whole;
     operands.input = operands.input + first * input_side(layer).elements();
     operands.output = operands.output + first * output_side(layer).elements();
     operands.activated = operands.activated + first * output_side(layer).elements();
     const bool continues = first > 0 && layer.direction == Direction::backprop_weights;
     const Plan::Scope scope{plan};
     (layer.direction == Direction::forward ? add_forward : add_gradient)(
-        plan, layer, operands,
-        {std::min(slice, layer.batch - first), layer.accumulate || continues}, add_steps);
+        plan, layer, operands, {std::min(slice, layer.batch - first), accumulate || continues},
+        add_steps);
   }
+}
+
+bool gives_narrow_weights(const Convolution& layer) {
+  return layer.direction == Direction::backprop_weights && is_narrow(layer.weights_type);
+}
+
+// The slices' gradients add up in float32, and are rounded once.
+void add_slices_of_narrow_weights(Plan& plan, const Convolution& layer, Index slice,
+                                  const AddSteps<Pass>& add_steps) {
+  const Operands results = operands_of(layer);
+  const Index weights = layer.geometry.weights(), biases = output_side(layer).channels;
+  Operands sums = results;
+  sums.weights = plan.allocate(weights);
+  if (results.bias) sums.bias = plan.allocate(biases);
+  add_slices(plan, layer, sums, slice, false, add_steps);
+  convert(plan, sums.weights, results.weights, weights, layer.accumulate);
+  if (results.bias) convert(plan, sums.bias, results.bias, biases, layer.accumulate);
+}
+
+void add_batch(Plan& plan, const Convolution& layer, Index slice, const AddSteps<Pass>& add_steps) {
+  if (gives_narrow_weights(layer) && slice < layer.batch)
+    return add_slices_of_narrow_weights(plan, layer, slice, add_steps);
+  Operands operands = operands_of(layer);
+  if (layer.direction != Direction::backprop_weights)
+    operands.weights = converted(plan, operands.weights, layer.geometry.weights(), layer.type);
+  add_slices(plan, layer, operands, slice, layer.accumulate, add_steps);
+}
+
+// Another batch may be sliced where this one is not, or the other way round.
+void require_both_ways(Plan& plan, Convolution layer, const AddSteps<Pass>& add_steps) {
+  Plan either{plan.target(), std::numeric_limits<Index>::max()};
+  layer.batch = 1;
+  add_batch(either, layer, 1, add_steps);
+  add_slices_of_narrow_weights(either, layer, 1, add_steps);
+  for (const Program& program : either.programs()) plan.require(program);
 }
 
 // Takes the batch in as few slices as the scratch limit allows.
 void add_within_limit(Plan& plan, const Convolution& layer, const AddSteps<Pass>& add_steps) {
+  if (gives_narrow_weights(layer)) require_both_ways(plan, layer, add_steps);
   for (Index slice = layer.batch;; slice = ceil_div(slice, 2)) {
     try {
       Plan attempt = plan;
-      add_slices(attempt, layer, slice, add_steps);
+      add_batch(attempt, layer, slice, add_steps);
       plan = std::move(attempt);
       return;
     } catch (const DoesNotFit& error) {
@@ -114,17 +154,33 @@ void add_within_limit(Plan& plan, const Convolution& layer, const AddSteps<Pass>
   }
 }
 
-Shape shape_of(Index batch, const Side& side) {
-  return {batch, side.channels, side.size.height, side.size.width};
+// As a family will be given it, for listing its candidates.
+Pass tuned_pass(const Convolution& layer) {
+  Operands operands = operands_of(layer);
+  if (layer.direction != Direction::backprop_weights) operands.weights.type = layer.type;
+  return pass_of(layer, operands, {layer.batch});
+}
+
+Shape shape_of(const Convolution& layer, const Side& side) {
+  return Shape::images(layer.batch, side.channels, side.size.height, side.size.width, layer.layout);
+}
+
+// In 16 bits, the gradient inside an activation is rounded before it is multiplied, as in PyTorch.
+Tolerance with_inner_rounding(Tolerance tolerance, const Convolution& layer) {
+  const Kind kind = layer.activation.kind;
+  if (layer.is_forward() || kind == Kind::none || kind == Kind::relu || kind == Kind::relu6)
+    return tolerance;
+  const double widening = 1 + spacing_of(layer.type) / tolerance.with_mean;
+  return {tolerance.absolute * widening, tolerance.relative, tolerance.with_mean * widening};
 }
 
 }  // namespace
 
-Shape Convolution::input_shape() const { return shape_of(batch, input_side(*this)); }
-Shape Convolution::output_shape() const { return shape_of(batch, output_side(*this)); }
+Shape Convolution::input_shape() const { return shape_of(*this, input_side(*this)); }
+Shape Convolution::output_shape() const { return shape_of(*this, output_side(*this)); }
 Shape Convolution::weights_shape() const {
-  return {geometry.groups * geometry.out_channels, geometry.channels, geometry.y.filter,
-          geometry.x.filter};
+  return Shape::images(geometry.groups * geometry.out_channels, geometry.channels,
+                       geometry.y.filter, geometry.x.filter, layout);
 }
 
 Operands operands_of(const Convolution& layer) {
@@ -147,7 +203,8 @@ Pass pass_of(const Convolution& layer, const Operands& operands, const Request& 
           .weights = operands.weights,
           .output = layer.transposed ? operands.input : operands.output,
           .bias = operands.bias,
-          .accumulate = request.accumulate};
+          .accumulate = request.accumulate,
+          .layout = layer.layout};
 }
 
 std::vector<Family<Convolution>> layer_families(const std::vector<Family<Pass>>& families) {
@@ -156,8 +213,7 @@ std::vector<Family<Convolution>> layer_families(const std::vector<Family<Pass>>&
   for (const Family<Pass>& family : families) {
     all.push_back(
         {family.name, [family](const Convolution& tuned, const Target& target) {
-           const CandidateList<Pass> of_pass =
-               family.candidates(pass_of(tuned, operands_of(tuned), {tuned.batch}), target);
+           const CandidateList<Pass> of_pass = family.candidates(tuned_pass(tuned), target);
            CandidateList<Convolution> of_layer{.declined = of_pass.declined};
            for (const CandidateFor<Pass>& each : of_pass.list) {
              const auto add_steps = [inner = each.add_steps](Plan& plan, const Convolution& layer) {
@@ -173,11 +229,10 @@ std::vector<Family<Convolution>> layer_families(const std::vector<Family<Pass>>&
 }
 
 std::vector<Tensor> convolution_tensors(const Convolution& layer, Precision precision) {
-  require_valid(layer.activation, !layer.is_forward());
-  if (!layer.is_forward() && !slope_follows_from_output(layer.activation)) {
-    refuse(
-        "GELU and SiLU cannot be differentiated from the output, so they cannot be fused here; "
-        "use an Activate layer");
+  require_fusable(layer.activation, layer.direction);
+  if (layer.weights_type != layer.type && layer.weights_type != DataType::float32) {
+    refuse("weights_type is {}, and the type ({}) or float32 is needed",
+           name_of(layer.weights_type), name_of(layer.type));
   }
   const Shape input = layer.input_shape(), output = layer.output_shape(),
               weights = layer.weights_shape();
@@ -188,22 +243,26 @@ std::vector<Tensor> convolution_tensors(const Convolution& layer, Precision prec
     shape->require_valid(name, false);
 
   const double slope = steepest_slope(layer.activation);
-  const Tolerance tolerance = sum_tolerance(terms_of(layer, layer.batch), precision, slope);
-  const Tolerance of_bias = sum_tolerance(output.count() / bias.count(), Precision::float32, slope);
+  const Tolerance tolerance = with_inner_rounding(
+      sum_tolerance(terms_of(layer, layer.batch), precision, layer.type, slope), layer);
+  const Tolerance of_bias = with_inner_rounding(
+      sum_tolerance(output.count() / bias.count(), Precision::float32, layer.type, slope), layer);
   const auto skips = [](const Extent& axis) {
     return skips_pixels(axis.filter, axis.stride, axis.dilation);
   };
   const bool skips_any = skips(layer.geometry.y) || skips(layer.geometry.x);
   return {reads("input", input, trial_factors).in_part_if(skips_any && !layer.transposed),
-          reads("weights", weights, trial_factors),
-          reads("bias", bias).only_if(layer.bias, Use::forbidden),
+          reads("weights", weights, trial_factors).of_type(layer.weights_type),
+          reads("bias", bias).of_type(layer.weights_type).only_if(layer.bias, Use::forbidden),
           layer.is_forward() ? writes("output", output, tolerance)
                              : reads("output", output, outputs_of(layer.activation))
                                    .only_if(layer.activation.kind != Kind::none),
           reads("grad_output", output, trial_factors).in_part_if(skips_any && layer.transposed),
           writes("grad_input", input, tolerance),
-          writes("grad_weights", weights, tolerance),
-          writes("grad_bias", bias, of_bias).only_if(layer.bias, Use::forbidden)};
+          writes("grad_weights", weights, tolerance).of_type(layer.weights_type),
+          writes("grad_bias", bias, of_bias)
+              .of_type(layer.weights_type)
+              .only_if(layer.bias, Use::forbidden)};
 }
 
 Index convolution_flops(const Convolution& layer) {

@@ -15,6 +15,8 @@ struct Convolution : Invocation {
   Geometry geometry;
   bool bias;
   Activation activation;
+  DataType weights_type;
+  Layout layout = Layout::nchw;
   bool transposed = false;  // the layer's input is the Pass's output, and the other way round
 
   [[nodiscard]] Shape input_shape() const;
@@ -47,9 +49,9 @@ Arguments weighted_arguments(Direction direction);
 
 void require_groups(Index in_channels, Index out_channels, Index groups);
 
-// The fields of Conv2d and ConvTranspose2d, which differ in the last.
+// The fields of Conv2d and ConvTranspose2d, which differ in one.
 template <class Op>
-Fields filter_fields(Op& op, const Field& last) {
+Fields filter_fields(Op& op, const Field& own) {
   return {required("batch", &op.batch),
           required("in_channels", &op.in_channels),
           required("out_channels", &op.out_channels),
@@ -61,7 +63,10 @@ Fields filter_fields(Op& op, const Field& last) {
           {"groups", &op.groups, 1},
           {"bias", &op.bias},
           {"activation", &op.activation},
-          last};
+          own,
+          {"type", &op.type},
+          {"layout", &op.layout},
+          {"weights_type", &op.weights_type}};
 }
 
 // What the definitions of Conv2d, ConvTranspose2d and Dense have in common.

@@ -4,8 +4,14 @@ namespace kernpick::detail {
 
 std::vector<Family<Convolution>> convolution_families(Direction /*direction*/) {
 #define KERNPICK_ENTRY(name) {#name, name##_candidates},
-  std::vector<Family<Pass>> families{KERNPICK_CONVOLUTION_FAMILIES(KERNPICK_ENTRY)};
+  const std::vector<Family<Pass>> in_float32{KERNPICK_CONVOLUTION_FAMILIES(KERNPICK_ENTRY)};
 #undef KERNPICK_ENTRY
+  std::vector<Family<Pass>> families{{"channels", channels_candidates}};
+  for (const Family<Pass>& family : in_float32) {
+    families.push_back({family.name, [family](const Pass& pass, const Target& target) {
+                          return converting_candidates(pass, target, family);
+                        }});
+  }
   for (const MainLoopFamily& family : main_loop_families) {
     if (family.takes_patches)
       families.push_back({family.name, [&family](const Pass& pass, const Target& target) {

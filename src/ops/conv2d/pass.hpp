@@ -4,11 +4,10 @@
 #include <kernpick/size2d.hpp>
 
 #include "cores/gemm/product.hpp"
+#include "ops/conv2d/images.hpp"
 #include "plan/family.hpp"
 
 namespace kernpick::detail {
-
-constexpr Index area(Size2d size) { return volume({size.height, size.width}); }
 
 // One axis of a convolution: output i and tap t meet pixel i * stride + t * dilation - padding.
 struct Extent {
@@ -19,7 +18,7 @@ struct Extent {
   [[nodiscard]] Index span() const { return (output - 1) * stride + (filter - 1) * dilation + 1; }
 };
 
-// `channels` and `out_channels` are those of one group.
+// `channels` and `out_channels` are those of one group. In NCHW:
 //   input     [batch][groups][channels][y.input][x.input]
 //   weights   [groups][out_channels][channels][y.filter][x.filter]
 //   output    [batch][groups][out_channels][y.output][x.output]
@@ -39,7 +38,7 @@ constexpr bool has_tiny_groups(const Geometry& geometry) {
 }
 
 // Forward writes the output, backward the input, and backprop_weights the weights; each reads
-// the other two. There is no activation but the epilogue's.
+// the other two. There is no activation but the epilogue's. The two that are read have one type.
 struct Pass {
   Direction direction;
   Geometry geometry;
@@ -48,6 +47,25 @@ struct Pass {
   Address bias{};  // added to each channel written; for backprop_weights, the output's sums
   float negative_slope = 1;
   bool accumulate = false;
+  Layout layout = Layout::nchw;
+
+  [[nodiscard]] DataType type() const {
+    return (direction == Direction::backward ? output : input).type;
+  }
+
+  [[nodiscard]] Images inputs() const {
+    return {input, batch, geometry.groups * geometry.channels, geometry.input(), layout};
+  }
+  [[nodiscard]] Images outputs() const {
+    return {output, batch, geometry.groups * geometry.out_channels, geometry.output(), layout};
+  }
+  [[nodiscard]] Images filters() const {
+    return {weights,
+            geometry.groups * geometry.out_channels,
+            geometry.channels,
+            {geometry.y.filter, geometry.x.filter},
+            layout};
+  }
 
   [[nodiscard]] double multiply_adds() const {
     return static_cast<double>(geometry.weights()) *
@@ -60,13 +78,21 @@ struct Pass {
   }
 };
 
-// Best guess first. Each has a file that defines <name>_candidates. The main loops come after them.
+// Best guess first. Each has a file that defines <name>_candidates. These are only given passes
+// in float32 and NCHW: others are converted in scratch. The main loops come after them.
 #define KERNPICK_CONVOLUTION_FAMILIES(FAMILY) FAMILY(direct) FAMILY(winograd)
 
 #define KERNPICK_DECLARE(name) \
   CandidateList<Pass> name##_candidates(const Pass& pass, const Target& target);
 KERNPICK_CONVOLUTION_FAMILIES(KERNPICK_DECLARE)
 #undef KERNPICK_DECLARE
+
+// A family's candidates for a pass of any type and layout, through copies in float32 and NCHW.
+CandidateList<Pass> converting_candidates(const Pass& pass, const Target& target,
+                                          const Family<Pass>& family);
+
+// Depthwise filters in NHWC.
+CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target);
 
 // The patches of the input, multiplied by one family of main loops.
 CandidateList<Pass> patch_candidates(const Pass& pass, const Target& target,

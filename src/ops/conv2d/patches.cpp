@@ -5,70 +5,62 @@
 
 #include "cores/copy.hpp"
 #include "cores/gemm/product.hpp"
-#include "ops/conv2d/pass.hpp"
+#include "ops/conv2d/phases.hpp"
 
 namespace kernpick::detail {
 namespace {
 
-// Planes, and where pixel (0, 0) of the unpadded ones lies in them.
-struct Source {
-  Planes planes;
+// Images, and where pixel (0, 0) of the unpadded ones lies in them.
+struct Source : Images {
   Size2d origin{0};
 
-  [[nodiscard]] Index row_stride() const { return planes.size.width; }
   [[nodiscard]] Address at(Index y, Index x) const {
-    return planes.base + ((origin.height + y) * row_stride() + origin.width + x);
+    return base + ((origin.height + y) * row_stride() + (origin.width + x) * pixel_stride());
   }
 };
 
-// The pixels [first, end) of one axis.
-struct Range {
-  Index first, end;
-};
-
-Source covering(Plan& plan, const Planes& planes, Range y, Range x) {
-  const Size2d origin{std::max<Index>(-y.first, 0), std::max<Index>(-x.first, 0)};
-  const Size2d size{origin.height + std::max(y.end, planes.size.height),
-                    origin.width + std::max(x.end, planes.size.width)};
-  return {size == planes.size ? planes : pad(plan, planes, origin, size), origin};
+Source covering(Plan& plan, const Images& images, Range y, Range x) {
+  Source source{images, {std::max<Index>(-y.first, 0), std::max<Index>(-x.first, 0)}};
+  source.size = {source.origin.height + std::max(y.end, images.size.height),
+                 source.origin.width + std::max(x.end, images.size.width)};
+  if (source.size == images.size) return source;
+  const Size2d origin{source.origin.height, source.origin.width * images.pixel_stride()};
+  source.base = pad(plan, images.planes(), origin, source.planes().size).base;
+  return source;
 }
 
-Planes input_planes(const Pass& pass) {
-  const Geometry& geometry = pass.geometry;
-  return {pass.input, pass.batch * geometry.groups * geometry.channels, geometry.input()};
-}
-
-Planes output_planes(const Pass& pass) {
-  const Geometry& geometry = pass.geometry;
-  return {pass.output, pass.batch * geometry.groups * geometry.out_channels, geometry.output()};
-}
-
-// For each group: (channel, tap) by (image, output pixel).
+// For each group: channels and taps, in a filter's order, by (image, output pixel).
 View patches(const Pass& pass, const Source& input) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
-  const Index plane = area(input.planes.size);
   return {input.at(-y.padding, -x.padding),
-          {{channels, plane}, {y.filter, y.dilation * input.row_stride()}, {x.filter, x.dilation}},
-          {batch_level(pass.batch, groups * channels * plane),
+          input.in_filter_order({channels, input.channel_stride()},
+                                {y.filter, y.dilation * input.row_stride()},
+                                {x.filter, x.dilation * input.pixel_stride()}),
+          {batch_level(pass.batch, input.image_stride()),
            {y.output, y.stride * input.row_stride()},
-           {x.output, x.stride}},
-          channels * plane};
+           {x.output, x.stride * input.pixel_stride()}},
+          channels * input.channel_stride()};
+}
+
+// The main loops store along the rows of a result, so those should run the way that memory does.
+Product along_memory(const Pass& pass, const Product& channels_by_pixels) {
+  return pass.layout == Layout::nhwc ? channels_by_pixels.transposed() : channels_by_pixels;
 }
 
 // The product of the forward or the weights' direction.
 Product patch_product(const Pass& pass, const Source& input) {
   const Geometry& geometry = pass.geometry;
-  const Index pixels = area(geometry.output());
+  const Images outputs = pass.outputs();
   const Index depth = geometry.channels * geometry.taps();
   const View weights = View::dense(pass.weights, geometry.out_channels, depth, depth);
-  const View output{
-      pass.output,
-      {Level{geometry.out_channels, pixels}},
-      {batch_level(pass.batch, geometry.groups * geometry.out_channels * pixels), {pixels, 1}},
-      geometry.out_channels * pixels};
+  const View output{pass.output,
+                    {Level{geometry.out_channels, outputs.channel_stride()}},
+                    {batch_level(pass.batch, outputs.image_stride()),
+                     {area(outputs.size), outputs.pixel_stride()}},
+                    geometry.out_channels * outputs.channel_stride()};
   if (pass.direction == Direction::forward) {
-    return {geometry.groups, weights, patches(pass, input), output,
-            pass.epilogue(geometry.out_channels)};
+    return along_memory(pass, {geometry.groups, weights, patches(pass, input), output,
+                               pass.epilogue(geometry.out_channels)});
   }
   return {geometry.groups,
           output,
@@ -78,106 +70,69 @@ Product patch_product(const Pass& pass, const Source& input) {
           pass.bias};
 }
 
-// Along one axis, the pixels first_pixel + i * stride meet only the taps first_tap + j * tap_step,
-// at the output first_output + i - j * output_step.
-struct Phase {
-  Index first_pixel, pixels;
-  Index first_tap, taps, tap_step;
-  Index first_output, output_step;
-};
-
-// The phases that have both pixels and taps.
-std::vector<Phase> phases_of(const Extent& axis) {
-  const Index common = std::gcd(axis.stride, axis.dilation);
-  const Index tap_step = axis.stride / common;
-  std::vector<Phase> phases;
-  for (Index tap = 0; tap < std::min(tap_step, axis.filter); ++tap) {
-    const Index shift = tap * axis.dilation - axis.padding;
-    const Index pixel = (shift % axis.stride + axis.stride) % axis.stride;
-    if (pixel >= axis.input) continue;
-    phases.push_back({pixel, ceil_div(axis.input - pixel, axis.stride), tap,
-                      ceil_div(axis.filter - tap, tap_step), tap_step,
-                      (pixel - shift) / axis.stride, axis.dilation / common});
-  }
-  return phases;
-}
-
-Range output_under(const std::vector<Phase>& phases) {
-  Range range{0, 0};
-  for (const Phase& phase : phases) {
-    range.first = std::min(range.first, phase.first_output - (phase.taps - 1) * phase.output_step);
-    range.end = std::max(range.end, phase.first_output + phase.pixels);
-  }
-  return range;
-}
-
 // Where the products put the input: as it is, or with each phase of its columns apart.
 struct Columns {
-  Address base;
-  Index row_stride, step, per_phase;
+  Images images;
+  Index step, per_phase;
 
   static Columns in_place(const Pass& pass) {
-    return {pass.input, pass.geometry.x.input, pass.geometry.x.stride, 1};
+    const Images inputs = pass.inputs();
+    return {inputs, pass.geometry.x.stride * inputs.pixel_stride(), inputs.pixel_stride()};
   }
 };
 
-Product phase_product(const Pass& pass, const Source& output, const Columns& input,
+Product phase_product(const Pass& pass, const Source& output, const Columns& columns,
                       const Phase& down, const Phase& across) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
-  const Index taps = pass.geometry.taps();
-  const Index plane = area(output.planes.size);
-  const Index pixels = y.input * input.row_stride;
-  return {
-      groups,
-      {pass.weights + (down.first_tap * x.filter + across.first_tap),
-       {Level{channels, taps}},
-       {{out_channels, channels * taps},
-        {down.taps, down.tap_step * x.filter},
-        {across.taps, across.tap_step}},
-       out_channels * channels * taps},
-      {output.at(down.first_output, across.first_output),
-       {{out_channels, plane},
-        {down.taps, -down.output_step * output.row_stride()},
-        {across.taps, -across.output_step}},
-       {batch_level(pass.batch, groups * out_channels * plane),
-        {down.pixels, output.row_stride()},
-        {across.pixels, 1}},
-       out_channels * plane},
-      {input.base + (down.first_pixel * input.row_stride + across.first_pixel * input.per_phase),
-       {Level{channels, pixels}},
-       {batch_level(pass.batch, groups * channels * pixels),
-        {down.pixels, y.stride * input.row_stride},
-        {across.pixels, input.step}},
-       channels * pixels},
-      pass.epilogue(channels)};
+  const Images filters = pass.filters();
+  const Images& input = columns.images;
+  const View weights{
+      pass.weights +
+          (down.first_tap * filters.row_stride() + across.first_tap * filters.pixel_stride()),
+      {Level{channels, filters.channel_stride()}},
+      filters.in_filter_order({out_channels, filters.image_stride()},
+                              {down.taps, down.tap_step * filters.row_stride()},
+                              {across.taps, across.tap_step * filters.pixel_stride()}),
+      out_channels * filters.image_stride()};
+  const View gradients{
+      output.at(down.first_output, across.first_output),
+      output.in_filter_order({out_channels, output.channel_stride()},
+                             {down.taps, -down.output_step * output.row_stride()},
+                             {across.taps, -across.output_step * output.pixel_stride()}),
+      {batch_level(pass.batch, output.image_stride()),
+       {down.pixels, output.row_stride()},
+       {across.pixels, output.pixel_stride()}},
+      out_channels * output.channel_stride()};
+  const View result{
+      input.base + (down.first_pixel * input.row_stride() + across.first_pixel * columns.per_phase),
+      {Level{channels, input.channel_stride()}},
+      {batch_level(pass.batch, input.image_stride()),
+       {down.pixels, y.stride * input.row_stride()},
+       {across.pixels, columns.step}},
+      channels * input.channel_stride()};
+  return along_memory(pass, {groups, weights, gradients, result, pass.epilogue(channels)});
 }
 
-void multiply_by_weights(Plan& plan, Product product, const MainLoop& loop) {
+void multiply_by_weights(Plan& plan, const Pass& pass, Product product, const MainLoop& loop) {
   const Plan::Scope scope{plan};
   // The batch must not decide this, since the copy needs another program.
   const bool has_room = volume({product.count, round_up(product.m(), 4), product.k()}) <=
                         plan.target().scratch_limit / float_bytes / 2;
-  if (loop.prefers_gathered_a && has_room && !product.a.transposed().has_vectors()) {
-    product.a = gather(plan, product.a.transposed(), product.count, 4).transposed();
+  if (pass.layout == Layout::nchw && loop.prefers_gathered_a && has_room &&
+      !product.a.transposed().has_vectors()) {
+    product.a = gather(plan, product.a.transposed(), product.count, pass.type(), 4).transposed();
   }
   loop.multiply(plan, product);
-}
-
-bool reaches_every_pixel(const Geometry& geometry) {
-  return std::ranges::all_of(std::array{geometry.y, geometry.x}, [](const Extent& axis) {
-    return std::ssize(phases_of(axis)) == std::min(axis.stride, axis.input);
-  });
 }
 
 // One product for each stride phase, so that no zeros are multiplied.
 void multiply_phases(Plan& plan, const Pass& pass, const Columns& input, const MainLoop& loop) {
   const std::vector<Phase> rows = phases_of(pass.geometry.y);
   const std::vector<Phase> columns = phases_of(pass.geometry.x);
-  const Source output =
-      covering(plan, output_planes(pass), output_under(rows), output_under(columns));
+  const Source output = covering(plan, pass.outputs(), output_under(rows), output_under(columns));
   for (const Phase& down : rows) {
     for (const Phase& across : columns) {
-      multiply_by_weights(plan, phase_product(pass, output, input, down, across), loop);
+      multiply_by_weights(plan, pass, phase_product(pass, output, input, down, across), loop);
     }
   }
 }
@@ -185,24 +140,26 @@ void multiply_phases(Plan& plan, const Pass& pass, const Columns& input, const M
 // A GPU writes every other float so slowly that a further pass over the input costs less.
 void multiply_phases_apart(Plan& plan, const Pass& pass, const MainLoop& loop) {
   const Extent& x = pass.geometry.x;
-  const Index rows = input_planes(pass).count * pass.geometry.y.input;
+  const Index rows = pass.inputs().planes().count * pass.geometry.y.input;
   const Index row_stride = ceil_div(x.input, x.stride);
-  const Columns apart{plan.allocate(volume({x.stride, rows, row_stride})), row_stride, 1,
-                      rows * row_stride};
+  Columns apart{pass.inputs(), 1, rows * row_stride};
+  apart.images.base = plan.allocate(volume({x.stride, rows, row_stride}));
+  apart.images.size.width = row_stride;
   Pass afresh = pass;
   afresh.accumulate = false;
   multiply_phases(plan, afresh, apart, loop);
   copy(plan,
-       {apart.base, {Level{rows, row_stride}}, {{row_stride, 1}, {x.stride, apart.per_phase}}},
+       {apart.images.base,
+        {Level{rows, row_stride}},
+        {{row_stride, 1}, {x.stride, apart.per_phase}}},
        x.input, pass.input, pass.accumulate);
 }
 
 void add_backward(Plan& plan, const Pass& pass, const MainLoop& loop) {
   if (!reaches_every_pixel(pass.geometry)) {
-    plan.require(support_program());
-    const Planes input = input_planes(pass);
-    if (!pass.accumulate) clear(plan, pass.input, input.count * area(input.size));
-  } else if (pass.geometry.x.stride > 1 && !plan.device().is_cpu) {
+    plan.require(support_program({pass.input.type}));
+    if (!pass.accumulate) clear(plan, pass.input, pass.inputs().elements());
+  } else if (pass.geometry.x.stride > 1 && pass.layout == Layout::nchw && !plan.device().is_cpu) {
     return multiply_phases_apart(plan, pass, loop);
   }
   multiply_phases(plan, pass, Columns::in_place(pass), loop);
@@ -214,19 +171,19 @@ void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
     return Range{-axis.padding, axis.span() - axis.padding};
   };
   const Product product = patch_product(
-      pass, covering(plan, input_planes(pass), range(pass.geometry.y), range(pass.geometry.x)));
-  if (pass.direction == Direction::forward) return multiply_by_weights(plan, product, loop);
+      pass, covering(plan, pass.inputs(), range(pass.geometry.y), range(pass.geometry.x)));
+  if (pass.direction == Direction::forward) return multiply_by_weights(plan, pass, product, loop);
   loop.multiply(plan, product);
 }
 
 // A product of the right shape to rank the loops by.
 Product typical_product(const Pass& pass) {
-  if (pass.direction != Direction::backward) return patch_product(pass, {input_planes(pass)});
+  if (pass.direction != Direction::backward) return patch_product(pass, {pass.inputs()});
   const auto first_phase = [](Extent axis) {
     axis.padding = 0;
     return phases_of(axis).front();
   };
-  return phase_product(pass, {output_planes(pass)}, Columns::in_place(pass),
+  return phase_product(pass, {pass.outputs()}, Columns::in_place(pass),
                        first_phase(pass.geometry.y), first_phase(pass.geometry.x));
 }
 

@@ -51,8 +51,9 @@ struct Gated {
 struct Tile {
   Index channels, places;
 
-  [[nodiscard]] Program program() const {
-    return Program{"reference/conv.cl", {{"WIDTH", channels}, {"PLACES", places}}};
+  [[nodiscard]] Program program(const Convolution& layer) const {
+    return Program{"reference/conv.cl", {{"WIDTH", channels}, {"PLACES", places}}}.storing(
+        {layer.type, layer.type, layer.weights_type});
   }
   [[nodiscard]] Index count_in(Index all_channels, Index all_places) const {
     return ceil_div(all_channels, channels) * ceil_div(all_places, places);
@@ -62,7 +63,8 @@ struct Tile {
 Tile tile_for(const Device& device) { return device.is_cpu ? Tile{16, 8} : Tile{1, 1}; }
 Index group_for(const Device& device) { return device.is_cpu ? 1 : small_group(device); }
 
-void to_weights(Plan& plan, const shared::Conv& conv, Gated input, Gated output, Address result) {
+void to_weights(Plan& plan, const Convolution& layer, const shared::Conv& conv, Gated input,
+                Gated output, Address result) {
   const Tile tile = tile_for(plan.device());
   const Index tiles =
       conv.groups *
@@ -79,7 +81,7 @@ void to_weights(Plan& plan, const shared::Conv& conv, Gated input, Gated output,
          2 * terms < lanes * Plan::terms_in_a_row) {
     lanes /= 2;
   }
-  plan.launch_in_pieces(tile.program(), "to_weights", Grid::covering(tiles * lanes, group),
+  plan.launch_in_pieces(tile.program(layer), "to_weights", Grid::covering(tiles * lanes, group),
                         terms * group / lanes, conv, int32(lanes), int32(x_lanes), input.tensor,
                         input.gate, output.tensor, output.gate, result);
 }
@@ -99,20 +101,20 @@ void add_reference(Plan& plan, const Convolution& layer) {
   };
 
   if (pass.direction == Direction::forward) {
-    return plan.launch_in_pieces(tile.program(), "to_output",
+    return plan.launch_in_pieces(tile.program(layer), "to_output",
                                  grid(geometry.out_channels, geometry.output()),
                                  taps * geometry.channels, conv, pass.input, operands.activated,
                                  pass.weights, pass.bias, pass.output);
   }
   if (pass.direction == Direction::backward) {
-    return plan.launch_in_pieces(tile.program(), "to_input",
+    return plan.launch_in_pieces(tile.program(layer), "to_input",
                                  grid(geometry.channels, geometry.input()),
                                  taps * geometry.out_channels, conv, pass.output,
                                  operands.activated, pass.weights, pass.bias, pass.input);
   }
   const Gated plain{operands.input};
   const Gated gated{operands.output, operands.activated};
-  to_weights(plan, conv, layer.transposed ? gated : plain, layer.transposed ? plain : gated,
+  to_weights(plan, layer, conv, layer.transposed ? gated : plain, layer.transposed ? plain : gated,
              pass.weights);
   if (!pass.bias) return;
 
@@ -126,7 +128,7 @@ void add_reference(Plan& plan, const Convolution& layer) {
   shared::Conv of_bias = conv_of(layer, ones);
   of_bias.weights = {1, 0, 0, 0};
   of_bias.output = strides_of(layer.output_shape());
-  to_weights(plan, of_bias, {}, gated, pass.bias);
+  to_weights(plan, layer, of_bias, {}, gated, pass.bias);
 }
 
 }  // namespace kernpick::detail

@@ -29,7 +29,13 @@ Geometry geometry_of(const ConvTranspose2d& op) {
 }
 
 Convolution convolution_of(const Job<ConvTranspose2d>& job) {
-  return {job, geometry_of(job.op), job.op.bias, job.op.activation, true};
+  return {job,
+          geometry_of(job.op),
+          job.op.bias,
+          job.op.activation,
+          job.op.weights_type.value_or(job.type),
+          job.op.layout,
+          true};
 }
 
 Fields fields_of(ConvTranspose2d& op) {

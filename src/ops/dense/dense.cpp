@@ -38,15 +38,18 @@ std::vector<Family<Convolution>> families(Direction /*direction*/) {
 }
 
 Convolution convolution_of(const Job<Dense>& job) {
-  return {job, {1, job.op.inputs, job.op.outputs}, job.op.bias, job.op.activation};
+  return {job,
+          {1, job.op.inputs, job.op.outputs},
+          job.op.bias,
+          job.op.activation,
+          job.op.weights_type.value_or(job.type)};
 }
 
 Fields fields_of(Dense& op) {
-  return {required("batch", &op.batch),
-          required("inputs", &op.inputs),
-          required("outputs", &op.outputs),
-          {"bias", &op.bias},
-          {"activation", &op.activation}};
+  return {required("batch", &op.batch),      required("inputs", &op.inputs),
+          required("outputs", &op.outputs),  {"bias", &op.bias},
+          {"activation", &op.activation},    {"type", &op.type},
+          {"weights_type", &op.weights_type}};
 }
 
 Definition<Dense, Convolution> definition() {

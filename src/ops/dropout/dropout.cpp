@@ -26,7 +26,7 @@ void add_steps(Plan& plan, const Job<Dropout>& job, Index width) {
     return job.scalar(
         "seed", [bit](Number given) { return static_cast<std::uint32_t>(given.integer >> bit); });
   };
-  launch_map(plan, "elementwise", "dropout", job.batch * job.op.size, width,
+  launch_map(plan, "elementwise", "dropout", {job.type}, job.batch * job.op.size, width,
              static_cast<std::uint32_t>(std::min(probability * 0x1p32, 0x1p32 - 1)),
              static_cast<float>(probability < 1 ? 1 / (1 - probability) : 0), seed_from_bit(0),
              seed_from_bit(32), int32(job.accumulate), job[source_of(job)], job[result_of(job)]);
@@ -40,7 +40,8 @@ std::vector<Tensor> tensors_of(const Job<Dropout>& job, Precision /*precision*/)
 Fields fields_of(Dropout& op) {
   return {required("batch", &op.batch),
           varying(required("size", &op.size)),
-          {"probability", &op.probability}};
+          {"probability", &op.probability},
+          {"type", &op.type}};
 }
 
 Definition<Dropout> definition() {

@@ -96,8 +96,8 @@ void add_reference(Plan& plan, const Job<MatMul>& job) {
     const Index items =
         c.batch.size * c.heads.size * ceil_div(c.rows.size, 4) * ceil_div(c.columns.size, 4);
     const Index group = small_group(plan.device());
-    plan.launch_in_pieces(Program{"reference/matmul.cl"}, "matmul", Grid::covering(items, group),
-                          16 * group * a.columns.size,
+    plan.launch_in_pieces(Program{"reference/matmul.cl"}.storing({job.type}), "matmul",
+                          Grid::covering(items, group), 16 * group * a.columns.size,
                           shared::MatMul{.batch = c.batch.size,
                                          .heads = c.heads.size,
                                          .m = c.rows.size,
@@ -127,15 +127,15 @@ std::vector<Tensor> tensors_of(const Job<MatMul>& job, Precision precision) {
   const auto [a, b, c] = forward_of(op);
   if (job.is_forward())
     return {reads("a", a.shape(), trial_factors), reads("b", b.shape(), trial_factors),
-            writes("output", c.shape(), sum_tolerance(op.k, precision))};
+            writes("output", c.shape(), sum_tolerance(op.k, precision, job.type))};
   const bool of_a = job.gives("grad_a"), of_b = job.gives("grad_b");
   if (!of_a && !of_b && !job.has_a_zero())
     refuse(".grad_a and .grad_b are null, and one at least is needed");
   return {reads("grad_output", c.shape(), trial_factors),
           reads("a", a.shape(), trial_factors).only_if(of_b),
           reads("b", b.shape(), trial_factors).only_if(of_a),
-          writes("grad_a", a.shape(), sum_tolerance(op.n, precision)).only_if(of_a),
-          writes("grad_b", b.shape(), sum_tolerance(op.m, precision)).only_if(of_b)};
+          writes("grad_a", a.shape(), sum_tolerance(op.n, precision, job.type)).only_if(of_a),
+          writes("grad_b", b.shape(), sum_tolerance(op.m, precision, job.type)).only_if(of_b)};
 }
 
 Index flops_of(const Job<MatMul>& job) {
@@ -159,7 +159,8 @@ Fields fields_of(MatMul& op) {
           varying({"b_strides.row", &op.b_strides.row}),
           varying({"output_strides.batch", &op.output_strides.batch}),
           varying({"output_strides.head", &op.output_strides.head}),
-          varying({"output_strides.row", &op.output_strides.row})};
+          varying({"output_strides.row", &op.output_strides.row}),
+          {"type", &op.type}};
 }
 
 Definition<MatMul> definition() {

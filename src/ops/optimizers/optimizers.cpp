@@ -26,7 +26,8 @@ void require_a_step(Number step) {
 
 // Adam's corrections magnify rounding errors at an early step, so that one has a small rate.
 constexpr Scalar learning_rate{"learning_rate", true, {{{0.125F}, {0.002F}}}, require_a_rate};
-constexpr Scalar step{"step", false, {{{.integer = 700}, {.integer = 3}}}, require_a_step};
+constexpr Scalar step{
+    "step", false, {{{.integer = 700}, {.integer = 3}}}, require_a_step, "steps_taken"};
 
 using shared::Rule;
 
@@ -39,6 +40,7 @@ struct State {
 // The job of any of the descriptors.
 struct Optimizer : Invocation {
   Index size;
+  bool loss_scaling;
   Rule rule;
   State first, second{};
 };
@@ -46,12 +48,14 @@ struct Optimizer : Invocation {
 void add_steps(Plan& plan, const Optimizer& job, Index width) {
   const Rule& rule = job.rule;
   const auto state = [&](const State& kept) { return kept.is_kept ? job[kept.name] : Address{}; };
+  const bool is_adam = rule.kind == shared::ADAM;
   const auto launch = [&](const auto& mean_correction, const auto& root_correction) {
-    launch_map(plan, "optimizer", "optimize", job.size, width, rule, job.scalar("learning_rate"),
-               mean_correction, root_correction, job["grad_weights"], job["weights"],
-               state(job.first), state(job.second));
+    launch_map(plan, "optimizer", "optimize", {job.type}, job.size, width, rule,
+               job.scalar("learning_rate"), mean_correction, root_correction, job["loss_scale"],
+               job["overflow"], is_adam ? job["steps_taken"] : Address{}, job["grad_weights"],
+               job["weights"], state(job.first), state(job.second), job["rounded_weights"]);
   };
-  if (rule.kind != shared::ADAM) return launch(1.0F, 1.0F);
+  if (!is_adam || job.loss_scaling) return launch(1.0F, 1.0F);
   // The share of a running mean that is not its start at zero.
   const auto filled = [](double weight, Number steps) {
     return 1 - std::pow(weight, steps.integer);
@@ -73,26 +77,37 @@ std::vector<Tensor> tensors_of(const Optimizer& job, Precision /*precision*/) {
   const auto state = [&](const State& kept) {
     return updates(kept.name, {job.size}, tolerance,
                    kept.holds_squares ? Values{0.25, 1} : Values{})
+        .of_type(DataType::float32)
         .only_if(kept.is_kept);
   };
-  return {reads("grad_weights", {job.size}), state({"weights", true}), state(job.first),
-          state(job.second)};
+  return {reads("grad_weights", {job.size}),
+          state({"weights", true}),
+          state(job.first),
+          state(job.second),
+          writes("rounded_weights", {job.size}, tolerance)
+              .only_if(is_narrow(job.type) && job.gives("rounded_weights"), Tensor::Use::forbidden),
+          scaling_tensor("loss_scale", job.loss_scaling, {1, 2}),
+          scaling_tensor("overflow", job.loss_scaling, {0, 0}),
+          scaling_tensor("steps_taken", job.loss_scaling, {600, 700})};
 }
 
 Optimizer optimizer_of(const Job<Sgd>& job) {
   const Sgd& op = job.op;
   if (op.nesterov && op.momentum == 0) refuse("nesterov is set, and needs a momentum above 0");
-  return {job,
-          op.size,
-          {op.nesterov ? shared::NESTEROV : shared::SGD, op.momentum, 0, 1, op.weight_decay, 0},
-          {"velocity", op.momentum != 0}};
+  return {
+      job,
+      op.size,
+      op.loss_scaling,
+      {op.nesterov ? shared::NESTEROV : shared::SGD, op.momentum, 0, 1, op.weight_decay, 0, 0, 0},
+      {"velocity", op.momentum != 0}};
 }
 
 Optimizer optimizer_of(const Job<Adagrad>& job) {
   const Adagrad& op = job.op;
   return {job,
           op.size,
-          {shared::ADAGRAD, 0, 0, op.epsilon, op.weight_decay, 0},
+          op.loss_scaling,
+          {shared::ADAGRAD, 0, 0, op.epsilon, op.weight_decay, 0, 0, 0},
           {"sum_of_squares", true, true}};
 }
 
@@ -101,7 +116,8 @@ Optimizer optimizer_of(const Job<RmsProp>& job) {
   require_between("alpha", op.alpha, 0, 1);
   return {job,
           op.size,
-          {shared::RMSPROP, op.momentum, op.alpha, op.epsilon, op.weight_decay, 0},
+          op.loss_scaling,
+          {shared::RMSPROP, op.momentum, op.alpha, op.epsilon, op.weight_decay, 0, 0, 0},
           {"mean_square", true, true},
           {"velocity", op.momentum != 0}};
 }
@@ -111,7 +127,8 @@ Optimizer optimizer_of(const Job<Adadelta>& job) {
   require_between("rho", op.rho, 0, 1);
   return {job,
           op.size,
-          {shared::ADADELTA, 0, op.rho, op.epsilon, op.weight_decay, 0},
+          op.loss_scaling,
+          {shared::ADADELTA, 0, op.rho, op.epsilon, op.weight_decay, 0, 0, 0},
           {"mean_square", true, true},
           {"mean_square_change", true, true}};
 }
@@ -122,15 +139,28 @@ Optimizer optimizer_of(const Job<AdamOrAdamW>& job) {
   constexpr float below_one = 1 - 0x1p-24F;
   require_between("beta1", op.beta1, 0, below_one);
   require_between("beta2", op.beta2, 0, below_one);
-  Rule rule{shared::ADAM, op.beta1, op.beta2, op.epsilon, 0, 0};
+  Rule rule{shared::ADAM,       op.beta1,          op.beta2, op.epsilon, 0, 0,
+            std::log(op.beta1), std::log(op.beta2)};
   (std::is_same_v<AdamOrAdamW, AdamW> ? rule.decoupled_decay : rule.weight_decay) = op.weight_decay;
-  return {job, op.size, rule, {"mean", true}, {"mean_square", true, true}};
+  return {job, op.size, op.loss_scaling, rule, {"mean", true}, {"mean_square", true, true}};
+}
+
+// The rule's own fields, with those that all have around them.
+template <class Op>
+Fields with_common_fields(Op& op, Fields own) {
+  own.insert(own.begin(), varying(required("size", &op.size)));
+  own.insert(own.end(), {{"type", &op.type}, {"loss_scaling", &op.loss_scaling}});
+  return own;
 }
 
 template <class Op>
 Definition<Op, Optimizer> optimizer(std::string_view name, Fields (*fields)(Op&),
-                                    const Members<typename Op::ForwardArgs>& members,
+                                    Members<typename Op::ForwardArgs> members,
                                     std::initializer_list<std::string_view> examples) {
+  using F = typename Op::ForwardArgs;
+  members.tensors.insert(members.tensors.end(), {{"rounded_weights", &F::rounded_weights},
+                                                 {"loss_scale", &F::loss_scale},
+                                                 {"overflow", &F::overflow}});
   return {.name = name,
           .fields = fields,
           .forward = arguments_of(members),
@@ -148,10 +178,9 @@ Definition<Sgd, Optimizer> sgd() {
   using F = Sgd::ForwardArgs;
   return optimizer<Sgd>("sgd",
                         [](auto& op) -> Fields {
-                          return {varying(required("size", &op.size)),
-                                  {"momentum", &op.momentum},
-                                  {"weight_decay", &op.weight_decay, 0},
-                                  {"nesterov", &op.nesterov}};
+                          return with_common_fields(op, {{"momentum", &op.momentum},
+                                                         {"weight_decay", &op.weight_decay, 0},
+                                                         {"nesterov", &op.nesterov}});
                         },
                         {.tensors = {{"grad_weights", &F::grad_weights},
                                      {"weights", &F::weights},
@@ -164,9 +193,8 @@ Definition<Adagrad, Optimizer> adagrad() {
   using F = Adagrad::ForwardArgs;
   return optimizer<Adagrad>("adagrad",
                             [](auto& op) -> Fields {
-                              return {varying(required("size", &op.size)),
-                                      {"epsilon", &op.epsilon},
-                                      {"weight_decay", &op.weight_decay}};
+                              return with_common_fields(op, {{"epsilon", &op.epsilon},
+                                                             {"weight_decay", &op.weight_decay}});
                             },
                             {.tensors = {{"grad_weights", &F::grad_weights},
                                          {"weights", &F::weights},
@@ -179,11 +207,10 @@ Definition<RmsProp, Optimizer> rmsprop() {
   using F = RmsProp::ForwardArgs;
   return optimizer<RmsProp>("rmsprop",
                             [](auto& op) -> Fields {
-                              return {varying(required("size", &op.size)),
-                                      {"alpha", &op.alpha},
-                                      {"epsilon", &op.epsilon},
-                                      {"momentum", &op.momentum},
-                                      {"weight_decay", &op.weight_decay}};
+                              return with_common_fields(op, {{"alpha", &op.alpha},
+                                                             {"epsilon", &op.epsilon},
+                                                             {"momentum", &op.momentum},
+                                                             {"weight_decay", &op.weight_decay}});
                             },
                             {.tensors = {{"grad_weights", &F::grad_weights},
                                          {"weights", &F::weights},
@@ -195,19 +222,18 @@ Definition<RmsProp, Optimizer> rmsprop() {
 
 Definition<Adadelta, Optimizer> adadelta() {
   using F = Adadelta::ForwardArgs;
-  return optimizer<Adadelta>("adadelta",
-                             [](auto& op) -> Fields {
-                               return {varying(required("size", &op.size)),
-                                       {"rho", &op.rho},
-                                       {"epsilon", &op.epsilon},
-                                       {"weight_decay", &op.weight_decay}};
-                             },
-                             {.tensors = {{"grad_weights", &F::grad_weights},
-                                          {"weights", &F::weights},
-                                          {"mean_square", &F::mean_square},
-                                          {"mean_square_change", &F::mean_square_change}},
-                              .scalars = {{learning_rate, &F::learning_rate}}},
-                             {"size=1031"});
+  return optimizer<Adadelta>(
+      "adadelta",
+      [](auto& op) -> Fields {
+        return with_common_fields(
+            op, {{"rho", &op.rho}, {"epsilon", &op.epsilon}, {"weight_decay", &op.weight_decay}});
+      },
+      {.tensors = {{"grad_weights", &F::grad_weights},
+                   {"weights", &F::weights},
+                   {"mean_square", &F::mean_square},
+                   {"mean_square_change", &F::mean_square_change}},
+       .scalars = {{learning_rate, &F::learning_rate}}},
+      {"size=1031"});
 }
 
 template <class Op>
@@ -215,16 +241,16 @@ Definition<Op, Optimizer> adam(std::string_view name) {
   using F = Adam::ForwardArgs;
   return optimizer<Op>(name,
                        [](auto& op) -> Fields {
-                         return {varying(required("size", &op.size)),
-                                 {"beta1", &op.beta1},
-                                 {"beta2", &op.beta2},
-                                 {"epsilon", &op.epsilon},
-                                 {"weight_decay", &op.weight_decay}};
+                         return with_common_fields(op, {{"beta1", &op.beta1},
+                                                        {"beta2", &op.beta2},
+                                                        {"epsilon", &op.epsilon},
+                                                        {"weight_decay", &op.weight_decay}});
                        },
                        {.tensors = {{"grad_weights", &F::grad_weights},
                                     {"weights", &F::weights},
                                     {"mean", &F::mean},
-                                    {"mean_square", &F::mean_square}},
+                                    {"mean_square", &F::mean_square},
+                                    {"steps_taken", &F::steps_taken}},
                         .scalars = {{step, &F::step}, {learning_rate, &F::learning_rate}}},
                        {"size=1031"});
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cores/channels.hpp"
 #include "cores/reduce.hpp"
 #include "cores/rows.hpp"
 #include "ops/pool2d/pool.hpp"
@@ -30,14 +31,15 @@ shared::Pooling packed(const Pool& job) {
           .dilation_x = job.dilation.width,
           .is_max = job.is_max,
           .counts_padding = job.counts_padding,
-          .accumulate = job.accumulate};
+          .accumulate = job.accumulate,
+          .interleaved = job.layout == Layout::nhwc ? job.channels : 1};
 }
 
 // One work-item to each place in a grid of the given size, for each plane.
 template <class... Addresses>
 void launch(Plan& plan, const Pool& job, const Program& program, const char* kernel, Size2d size,
             Addresses... tensors) {
-  plan.launch(program, kernel,
+  plan.launch(program.storing({job.type}), kernel,
               Grid::covering(planes_of(job) * size.height * size.width, small_group(plan.device())),
               packed(job), divisor(size.height), divisor(size.width), tensors...);
 }
@@ -59,7 +61,8 @@ void add_strips(Plan& plan, const Pool& job, Index strip) {
 
   Address winners;
   if (job.is_max) {
-    winners = plan.allocate(planes_of(job) * job.output.height * job.output.width, DataType::uint8);
+    winners =
+        plan.allocate(planes_of(job) * job.output.height * job.output.width, DataType::boolean);
     launch(plan, job, program, "forward", strips, job["input"], Address{}, winners);
   }
   launch(
@@ -79,7 +82,7 @@ void add_loops(Plan& plan, const Pool& job) {
 }
 
 void add_for_cpu(Plan& plan, const Pool& job) {
-  const Program program{"pool/planes.cl"};
+  const Program program = Program{"pool/planes.cl"}.storing({job.type});
   const Grid grid{ceil_div(planes_of(job), 8), 1};
   if (job.is_forward())
     return plan.launch(program, "forward", grid, packed(job), job["input"], job["output"]);
@@ -88,7 +91,10 @@ void add_for_cpu(Plan& plan, const Pool& job) {
 }
 
 CandidateList<Pool> windows_candidates(const Pool& job, const Target& target) {
-  if (target.device.is_cpu) return {{{"cpu", true, add_for_cpu}}};
+  if (job.layout != Layout::nchw) return {.declined = "takes NCHW"};
+  // The CPU's kernel adds each window's gradient to the result, which in 16 bits would round it.
+  const bool must_gather = !job.is_forward() && is_narrow(job.type) && job.windows_overlap();
+  if (target.device.is_cpu && !must_gather) return {{{"cpu", true, add_for_cpu}}};
   CandidateList<Pool> candidates;
   if (std::max({job.window.height, job.window.width, job.stride.height, job.stride.width}) <= 5 &&
       job.dilation == Size2d{1}) {
@@ -104,8 +110,8 @@ CandidateList<Pool> windows_candidates(const Pool& job, const Target& target) {
 
 void add_rows(Plan& plan, const Pool& job, const Teams& teams) {
   const auto launch_rows = [&](const char* kernel, auto... tensors) {
-    teams.launch(plan, "pool/rows.cl", kernel, planes_of(job), pixels_of(job),
-                 int32(job.accumulate), tensors...);
+    teams.launch(plan, Program{"pool/rows.cl"}.storing({job.type}), kernel, planes_of(job),
+                 pixels_of(job), int32(job.accumulate), tensors...);
   };
   if (job.is_forward())
     return launch_rows(job.is_max ? "largest" : "mean", job["input"], job["output"]);
@@ -114,20 +120,63 @@ void add_rows(Plan& plan, const Pool& job, const Teams& teams) {
 }
 
 CandidateList<Pool> rows_candidates(const Pool& job, const Target& target) {
+  if (job.layout != Layout::nchw) return {.declined = "takes NCHW"};
   if (job.window != job.input || job.padding != Size2d{0} || job.dilation != Size2d{1})
     return {.declined = "takes global pooling"};
   if (pixels_of(job) > 1 << 24) return {.declined = "takes planes of up to 2^24 pixels"};
   return in_teams<Pool, pixels_of, add_rows>(job, target);
 }
 
+void add_channels(Plan& plan, const Pool& job, Index width) {
+  // A winner is named by its place within the window's reach, and one value stands for none.
+  const bool is_small = volume({job.reach().height, job.reach().width}) < 255;
+  const Program program{"pool/channels.cl",
+                        {{"IS_MAX", job.is_max},
+                         {"Winner", is_small ? "uchar" : "uint"},
+                         {"WIDTH", width},
+                         needs_alignment(plan.device(), width)}};
+  const auto launch_over = [&](const char* kernel, Size2d size, auto... tensors) {
+    plan.launch(program.storing({job.type}), kernel,
+                Grid::covering(planes_of(job) / width * size.height * size.width,
+                               small_group(plan.device())),
+                packed(job), divisor(size.height), divisor(size.width),
+                divisor(job.channels / width), tensors...);
+  };
+  if (job.is_forward())
+    return launch_over("forward", job.output, job["input"], job["output"], Address{});
+  Address winners;
+  if (job.is_max) {
+    winners = plan.allocate(planes_of(job) * job.output.height * job.output.width,
+                            is_small ? DataType::boolean : DataType::int32);
+    launch_over("forward", job.output, job["input"], Address{}, winners);
+  }
+  launch_over("backward", job.input, job["grad_output"], winners, job["grad_input"]);
+}
+
+CandidateList<Pool> channels_candidates(const Pool& job, const Target& target) {
+  if (job.layout != Layout::nhwc) return {.declined = "takes NHWC"};
+  if (volume({job.reach().height, job.reach().width}) > max_elements)
+    return {.declined = "takes windows that reach over fewer than 2^31 pixels"};
+  const Index width = channel_width(target.device, job.type, job.channels);
+  return {{{std::to_string(width), true,
+            [width](Plan& plan, const Pool& each) { add_channels(plan, each, width); }}}};
+}
+
 void add_reference(Plan& plan, const Pool& job) {
-  const Grid grid = Grid::covering(planes_of(job), small_group(plan.device()));
+  const Program program = Program{"reference/pool.cl"}.storing({job.type});
+  const Index group = small_group(plan.device());
+  if (!job.is_forward() && is_narrow(job.type) && job.windows_overlap()) {
+    return plan.launch_in_pieces(program, "backward_by_pixel",
+                                 Grid::covering(planes_of(job) * pixels_of(job), group),
+                                 volume({group, job.taps(), job.taps()}), packed(job),
+                                 job["grad_output"], job["input"], job["grad_input"]);
+  }
+  const Grid grid = Grid::covering(planes_of(job), group);
   const Index taps = job.window.height * job.window.width;
   plan.in_stretches(job.output.height * job.output.width, taps, [&](int first, int end) {
     const auto launch_stretch = [&](const char* kernel, auto... tensors) {
-      plan.launch_in_pieces(Program{"reference/pool.cl"}, kernel, grid,
-                            grid.group_size * (end - first) * taps, packed(job), first, end,
-                            tensors...);
+      plan.launch_in_pieces(program, kernel, grid, grid.group_size * (end - first) * taps,
+                            packed(job), first, end, tensors...);
     };
     if (job.is_forward()) return launch_stretch("forward", job["input"], job["output"]);
     launch_stretch("backward", job["grad_output"], job["input"], job["grad_input"]);
@@ -139,6 +188,7 @@ void add_reference(Plan& plan, const Pool& job) {
 std::vector<Family<Pool>> pool_families(Direction /*direction*/) {
   return {{"rows", rows_candidates},
           {"pool", windows_candidates},
+          {"channels", channels_candidates},
           {reference_name, always<Pool, add_reference>}};
 }
 

@@ -17,8 +17,14 @@ struct Pool : Invocation {
   bool ceil_mode = false;
   bool counts_padding = true;
   Size2d output{};
+  Layout layout = Layout::nchw;
 
   [[nodiscard]] Index taps() const { return window.height * window.width; }
+  [[nodiscard]] bool windows_overlap() const {
+    return (output.height > 1 && stride.height < reach().height) ||
+           (output.width > 1 && stride.width < reach().width);
+  }
+
   // From a window's first tap to its last.
   [[nodiscard]] Size2d reach() const {
     return {(window.height - 1) * dilation.height + 1, (window.width - 1) * dilation.width + 1};

@@ -39,6 +39,7 @@ Pool pool_of(const Job<Op>& job) {
   Pool pool{
       job, is_max, op.channels, op.input, op.window, op.padding, op.stride.value_or(op.window)};
   pool.ceil_mode = op.ceil_mode;
+  pool.layout = op.layout;
   if constexpr (is_max) {
     pool.dilation = op.dilation;
   } else {
@@ -51,8 +52,10 @@ Pool pool_of(const Job<Op>& job) {
 }
 
 std::vector<Tensor> tensors_of(const Pool& job, Precision /*precision*/) {
-  const Shape input{job.batch, job.channels, job.input.height, job.input.width};
-  const Shape output{job.batch, job.channels, job.output.height, job.output.width};
+  const Shape input =
+      Shape::images(job.batch, job.channels, job.input.height, job.input.width, job.layout);
+  const Shape output =
+      Shape::images(job.batch, job.channels, job.output.height, job.output.width, job.layout);
   const auto skips = [&](Index Size2d::*axis) {
     return skips_pixels(job.window.*axis, job.stride.*axis, job.dilation.*axis);
   };
@@ -80,15 +83,17 @@ Size2d output_size_of(const Op& op) {
 
 // The window of a global pooling varies with its input.
 template <class Op>
-Fields window_fields(Op& op, const Field& next_to_last, const Field& last) {
+Fields window_fields(Op& op, const Field& first_own, const Field& second_own) {
   return {required("batch", &op.batch),
           required("channels", &op.channels),
           varying(required("input", &op.input)),
           varying(required("window", &op.window), op.window == op.input),
           {"padding", &op.padding, 0},
           {"stride", &op.stride, 1},
-          next_to_last,
-          last};
+          first_own,
+          second_own,
+          {"type", &op.type},
+          {"layout", &op.layout}};
 }
 
 Fields fields_of(MaxPool2d& op) {

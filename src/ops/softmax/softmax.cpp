@@ -27,15 +27,17 @@ void with_arguments(const Job<Softmax>& job, Launch launch) {
 }
 
 void add_steps(Plan& plan, const Job<Softmax>& job, const Teams& teams) {
-  with_arguments(
-      job, [&](const auto&... arguments) { teams.launch(plan, "norm/softmax.cl", arguments...); });
+  with_arguments(job, [&](const auto&... arguments) {
+    teams.launch(plan, Program{"norm/softmax.cl"}.storing({job.type}), arguments...);
+  });
 }
 
 void add_reference(Plan& plan, const Job<Softmax>& job) {
   const Index group = small_group(plan.device());
   with_arguments(job, [&](const char* kernel, Index rows, Index size, const auto&... rest) {
-    plan.launch_in_pieces(Program{"reference/softmax.cl"}, kernel, Grid::covering(rows, group),
-                          3 * group * size, int32(rows), int32(size), rest...);
+    plan.launch_in_pieces(Program{"reference/softmax.cl"}.storing({job.type}), kernel,
+                          Grid::covering(rows, group), 3 * group * size, int32(rows), int32(size),
+                          rest...);
   });
 }
 
@@ -72,7 +74,8 @@ Fields fields_of(Softmax& op) {
           varying(required("size", &op.size)),
           {"scale", &op.scale},
           {"causal", &op.causal},
-          {"lengths", &op.lengths}};
+          {"lengths", &op.lengths},
+          {"type", &op.type}};
 }
 
 Definition<Softmax> definition() {

@@ -14,13 +14,21 @@ using LossJob = Job<SoftmaxCrossEntropy>;
 
 Index classes_of(const LossJob& job) { return job.op.classes; }
 
+Program rows_program(const LossJob& job) {
+  return Program{"norm/cross_entropy.cl"}.storing({job.type});
+}
+
+Program reference_program(const LossJob& job) {
+  return Program{"reference/cross_entropy.cl"}.storing({job.type});
+}
+
 // The number of rows that the mean is taken over, as a float in scratch.
 Address count_labels(Plan& plan, const LossJob& job, const Teams& teams) {
   plan.require(support_program());  // a larger batch has several stretches
   const Index length = std::min<Index>(job.batch, 8192);
   const Index stretches = ceil_div(job.batch, length);
   const Address counts = plan.allocate(stretches + 1);
-  teams.sharing(length, 4).launch(plan, "norm/cross_entropy.cl", "count_labels", stretches, length,
+  teams.sharing(length, 4).launch(plan, rows_program(job), "count_labels", stretches, length,
                                   int32(job.batch), int32(job.op.ignore_index), job["labels"],
                                   counts);
   if (stretches == 1) return counts;
@@ -33,7 +41,7 @@ void add_forward(Plan& plan, const LossJob& job, const Teams& teams) {
   const Index batch = job.batch;
   const Address count = count_labels(plan, job, teams);
   const Address losses = plan.allocate(batch);
-  teams.launch(plan, "norm/cross_entropy.cl", "row_losses", batch, job.op.classes,
+  teams.launch(plan, rows_program(job), "row_losses", batch, job.op.classes,
                int32(job.op.ignore_index), job["logits"], job["labels"], count, losses);
   sum_rows(plan, View::dense(losses, 1, batch, batch),
            Destination::vector(job["loss"], 1, job.accumulate));
@@ -41,9 +49,9 @@ void add_forward(Plan& plan, const LossJob& job, const Teams& teams) {
 
 void add_backward(Plan& plan, const LossJob& job, const Teams& teams) {
   const Address count = count_labels(plan, job, teams);
-  teams.launch(plan, "norm/cross_entropy.cl", "backward", job.batch, job.op.classes,
+  teams.launch(plan, rows_program(job), "backward", job.batch, job.op.classes,
                int32(job.op.ignore_index), job.scalar("grad_loss"), int32(job.accumulate),
-               job["logits"], job["labels"], count, job["grad_logits"]);
+               job["logits"], job["labels"], count, job["loss_scale"], job["grad_logits"]);
 }
 
 // The same count, as an int; nowhere if there is no room, since a reference must do without
@@ -52,8 +60,8 @@ Address count_labels_plainly(Plan& plan, const LossJob& job) {
   if (plan.room_for(1) == 0) return {};
   const Address count = plan.allocate(1, DataType::int32);
   plan.in_stretches(job.batch, 1, [&](int first, int end) {
-    plan.launch(Program{"reference/cross_entropy.cl"}, "count_labels", {}, first, end,
-                int32(job.op.ignore_index), job["labels"], count);
+    plan.launch(reference_program(job), "count_labels", {}, first, end, int32(job.op.ignore_index),
+                job["labels"], count);
   });
   return count;
 }
@@ -62,8 +70,8 @@ void add_forward_reference(Plan& plan, const LossJob& job) {
   const Index group = small_group(plan.device());
   const Address count = count_labels_plainly(plan, job);
   plan.in_stretches(ceil_div(job.batch, group), 2 * job.op.classes, [&](int first, int end) {
-    plan.launch(Program{"reference/cross_entropy.cl"}, "forward", {1, group}, first, end,
-                int32(job.batch), int32(job.op.classes), int32(job.op.ignore_index),
+    plan.launch(reference_program(job), "forward", {1, group}, first, end, int32(job.batch),
+                int32(job.op.classes), int32(job.op.ignore_index),
                 int32(job.accumulate || first > 0), job["logits"], job["labels"], count,
                 job["loss"]);
   });
@@ -72,11 +80,10 @@ void add_forward_reference(Plan& plan, const LossJob& job) {
 void add_backward_reference(Plan& plan, const LossJob& job) {
   const Index group = small_group(plan.device());
   const Address count = count_labels_plainly(plan, job);
-  plan.launch_in_pieces(Program{"reference/cross_entropy.cl"}, "backward",
-                        Grid::covering(job.batch, group), 3 * group * job.op.classes,
-                        int32(job.batch), int32(job.op.classes), int32(job.op.ignore_index),
-                        job.scalar("grad_loss"), int32(job.accumulate), job["logits"],
-                        job["labels"], count, job["grad_logits"]);
+  plan.launch_in_pieces(reference_program(job), "backward", Grid::covering(job.batch, group),
+                        3 * group * job.op.classes, int32(job.batch), int32(job.op.classes),
+                        int32(job.op.ignore_index), job.scalar("grad_loss"), int32(job.accumulate),
+                        job["logits"], job["labels"], count, job["loss_scale"], job["grad_logits"]);
 }
 
 std::vector<Family<LossJob>> families(Direction direction) {
@@ -97,13 +104,16 @@ std::vector<Tensor> tensors_of(const LossJob& job, Precision /*precision*/) {
                        .now_and_then = int32(job.op.ignore_index)};
   return {reads("logits", shape, trial_logits),
           reads("labels", {job.batch}, classes).of_type(DataType::int32), mean_loss(roundings(32)),
-          writes("grad_logits", shape, of_gradient)};
+          writes("grad_logits", shape, of_gradient),
+          scaling_tensor("loss_scale", job.op.loss_scaling, {0.5, 1})};
 }
 
 Fields fields_of(SoftmaxCrossEntropy& op) {
   return {required("batch", &op.batch),
           required("classes", &op.classes),
-          {"ignore_index", &op.ignore_index, -max_elements - 1}};
+          {"ignore_index", &op.ignore_index, -max_elements - 1},
+          {"type", &op.type},
+          {"loss_scaling", &op.loss_scaling}};
 }
 
 Definition<SoftmaxCrossEntropy> definition() {
@@ -115,7 +125,8 @@ Definition<SoftmaxCrossEntropy> definition() {
       .forward = batched<F>({{{"logits", &F::logits}, {"labels", &F::labels}, {"loss", &F::loss}}}),
       .backward = batched<B>({.tensors = {{"logits", &B::logits},
                                           {"labels", &B::labels},
-                                          {"grad_logits", &B::grad_logits}},
+                                          {"grad_logits", &B::grad_logits},
+                                          {"loss_scale", &B::loss_scale}},
                               .scalars = {{grad_loss, &B::grad_loss}}}),
       .tensors = tensors_of,
       .flops = [](const LossJob& job) { return 4 * job.batch * job.op.classes; },

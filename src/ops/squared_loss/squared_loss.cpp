@@ -21,8 +21,8 @@ Index cut_length(const LossJob& job) {
 void add_forward(Plan& plan, const LossJob& job, const Teams& teams) {
   const Index cuts = ceil_div(elements_in(job), cut_length(job));
   const Address losses = plan.allocate(cuts);
-  teams.launch(plan, "norm/squared_loss.cl", "row_losses", cuts, cut_length(job),
-               int32(elements_in(job)), job["input"], job["target"], losses);
+  teams.launch(plan, Program{"norm/squared_loss.cl"}.storing({job.type}), "row_losses", cuts,
+               cut_length(job), int32(elements_in(job)), job["input"], job["target"], losses);
   sum_rows(plan, View::dense(losses, 1, cuts, cuts),
            Destination::vector(job["loss"], 1, job.accumulate));
 }
@@ -30,8 +30,8 @@ void add_forward(Plan& plan, const LossJob& job, const Teams& teams) {
 void add_forward_reference(Plan& plan, const LossJob& job) {
   const Index group = small_group(plan.device());
   plan.in_stretches(ceil_div(elements_in(job), group), 1, [&](int first, int end) {
-    plan.launch(Program{"reference/squared_loss.cl"}, "loss", {1, group}, first, end,
-                int32(elements_in(job)), int32(job.accumulate || first > 0), job["input"],
+    plan.launch(Program{"reference/squared_loss.cl"}.storing({job.type}), "loss", {1, group}, first,
+                end, int32(elements_in(job)), int32(job.accumulate || first > 0), job["input"],
                 job["target"], job["loss"]);
   });
 }
@@ -42,7 +42,15 @@ void add_backward(Plan& plan, const LossJob& job, Index width) {
     return 2 * given.real / static_cast<float>(elements);
   });
   combine(plan,
-          {elements, job["input"], job["target"], job["grad_input"], {}, job.accumulate, -1, scale},
+          {elements,
+           job["input"],
+           job["target"],
+           job["grad_input"],
+           {},
+           job.accumulate,
+           -1,
+           scale,
+           job["loss_scale"]},
           width);
 }
 
@@ -57,11 +65,15 @@ std::vector<Tensor> tensors_of(const LossJob& job, Precision /*precision*/) {
   Tolerance of_gradient = roundings(4);
   of_gradient.absolute /= static_cast<double>(shape.count());
   return {reads("input", shape), reads("target", shape), mean_loss(roundings(32)),
-          writes("grad_input", shape, of_gradient).or_in_place()};
+          writes("grad_input", shape, of_gradient).or_in_place(),
+          scaling_tensor("loss_scale", job.op.loss_scaling, {0.5, 1})};
 }
 
 Fields fields_of(SquaredLoss& op) {
-  return {required("batch", &op.batch), varying(required("size", &op.size))};
+  return {required("batch", &op.batch),
+          varying(required("size", &op.size)),
+          {"type", &op.type},
+          {"loss_scaling", &op.loss_scaling}};
 }
 
 Definition<SquaredLoss> definition() {
@@ -73,7 +85,8 @@ Definition<SquaredLoss> definition() {
       .forward = batched<F>({{{"input", &F::input}, {"target", &F::target}, {"loss", &F::loss}}}),
       .backward = batched<B>({.tensors = {{"input", &B::input},
                                           {"target", &B::target},
-                                          {"grad_input", &B::grad_input}},
+                                          {"grad_input", &B::grad_input},
+                                          {"loss_scale", &B::loss_scale}},
                               .scalars = {{grad_loss, &B::grad_loss}}}),
       .tensors = tensors_of,
       .flops = [](const LossJob& job) { return 3 * elements_in(job); },

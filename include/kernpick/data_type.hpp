@@ -1,0 +1,30 @@
+// How a tensor's elements are stored, and in what order.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <kernpick/export.h>
+
+namespace kernpick {
+
+// A descriptor's `type` is one of the first three. Whatever it is, sums are taken in float32.
+enum class DataType { float32, float16, bfloat16, int32, int64, boolean };
+
+// The order of an image's axes in memory. In NHWC, filters are [out][height][width][in / groups],
+// as in PyTorch's channels_last.
+enum class Layout { nchw, nhwc };
+
+constexpr std::size_t element_bytes(DataType type) {
+  if (type == DataType::float16 || type == DataType::bfloat16) return 2;
+  return type == DataType::int64 ? 8 : type == DataType::boolean ? 1 : 4;
+}
+
+// Numbers as a tensor of a floating-point type holds them, rounded to nearest even; and back.
+[[nodiscard]] KERNPICK_API std::vector<std::byte> encode(std::span<const float> numbers,
+                                                         DataType type);
+[[nodiscard]] KERNPICK_API std::vector<float> decode(std::span<const std::byte> bytes,
+                                                     DataType type);
+
+}  // namespace kernpick

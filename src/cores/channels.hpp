@@ -1,0 +1,23 @@
+// The channels core, for NHWC: a vector of adjacent channels to a work-item.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace kernpick::detail {
+
+// The widest vector that suits the device and the type, is at most `most`, and divides the
+// channels.
+inline Index channel_width(const Device& device, DataType type, Index channels, Index most = 16) {
+  const Index native =
+      device.is_cpu ? std::clamp<Index>(device.vector_width, 4, 16) : widest_load / bytes_of(type);
+  for (const Index width : {16, 8, 4}) {
+    if (width <= std::min(native, most) && channels % width == 0) return width;
+  }
+  return 1;
+}
+
+inline Define needs_alignment(const Device& device, Index width) {
+  return {"NEEDS_ALIGNMENT", !device.is_cpu && width > 1};
+}
+
+}  // namespace kernpick::detail

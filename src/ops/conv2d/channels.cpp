@@ -1,0 +1,143 @@
+// Depthwise convolution in NHWC, on the channels core.
+#include "cores/channels.hpp"
+
+#include "ops/conv2d/pass.hpp"
+
+namespace kernpick::detail::shared {
+#include "conv/depthwise.h"
+}
+
+namespace kernpick::detail {
+namespace {
+
+// One work-item's share.
+struct Strip {
+  Index pixels, channels;
+};
+
+// A small filter's columns are all unrolled.
+Index columns_at_once(const Geometry& geometry) {
+  return geometry.taps() <= 9 ? geometry.x.filter : 1;
+}
+
+Program program_for(const Pass& pass, const Device& device, Strip strip) {
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  return Program{"conv/depthwise.cl",
+                 {{"BACKWARD", pass.direction == Direction::backward},
+                  {"WEIGHTS", pass.direction == Direction::backprop_weights},
+                  {"FILTER_H", y.filter},
+                  {"FILTER_W", x.filter},
+                  {"STRIDE_Y", y.stride},
+                  {"STRIDE_X", x.stride},
+                  {"DILATION_Y", y.dilation},
+                  {"DILATION_X", x.dilation},
+                  {"STRIP", strip.pixels},
+                  {"COLUMNS", columns_at_once(pass.geometry)},
+                  {"WIDTH", strip.channels},
+                  needs_alignment(device, strip.channels)}};
+}
+
+// With a work-item to each strip.
+shared::Depthwise job_of(const Pass& pass, Strip strip) {
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  const bool backward = pass.direction == Direction::backward;
+  const Size2d source = backward ? pass.geometry.output() : pass.geometry.input();
+  const Size2d result = backward ? pass.geometry.input() : pass.geometry.output();
+  const Index strips =
+      ceil_div(result.height + (backward ? y.padding % y.stride : 0), strip.pixels);
+  const Index strips_in_all = pass.batch * strips * result.width;
+  return {.items = strips_in_all * groups / strip.channels,
+          .channels = groups,
+          .source_height = source.height,
+          .source_width = source.width,
+          .strips_height = result.height,
+          .pad_y = y.padding,
+          .pad_x = x.padding,
+          .strips_in_all = strips_in_all,
+          .lanes = 0,
+          .vectors = divisor(groups / strip.channels),
+          .strips_width = divisor(result.width),
+          .strips = divisor(strips),
+          .epilogue = pass.epilogue(1).packed()};
+}
+
+Grid grid_for(const Device& device, Index items) {
+  return Grid::covering(items, std::min<Index>(128, small_group(device)));
+}
+
+View taps_by_channels(const Pass& pass) {
+  const Index taps = pass.geometry.taps();
+  return View::dense(pass.weights, pass.geometry.groups, taps, taps).transposed();
+}
+
+void convolve(Plan& plan, const Pass& pass, Strip strip) {
+  const bool backward = pass.direction == Direction::backward;
+  const Address result = backward ? pass.input : pass.output;
+  const Storage storage{pass.type(), result.type, (pass.bias ? pass.bias : result).type};
+  const View taps = gather(plan, taps_by_channels(pass), 1, pass.type());
+  const shared::Depthwise job = job_of(pass, strip);
+  plan.launch(program_for(pass, plan.device(), strip).storing(storage), "convolve",
+              grid_for(plan.device(), job.items), job, backward ? pass.output : pass.input,
+              taps.base, pass.bias, result);
+}
+
+void correlate(Plan& plan, const Pass& pass, Strip strip) {
+  const Geometry& geometry = pass.geometry;
+  const Device& device = plan.device();
+  shared::Depthwise job = job_of(pass, strip);
+  const Index items_per_lane =
+      geometry.groups / strip.channels * geometry.x.filter / columns_at_once(geometry);
+  // Enough lanes to fill the device, each with enough strips to be worth its partial sums.
+  const Index to_fill = ceil_div(device.cores * (device.is_cpu ? 512 : 1024), items_per_lane);
+  const Index wanted =
+      std::min({to_fill, job.strips_in_all / 8, plan.room_for(geometry.weights())});
+  job.lanes = std::max(wanted, ceil_div(job.strips_in_all * strip.pixels, longest_sum));
+  job.items = job.lanes * items_per_lane;
+  {
+    const Plan::Scope scope{plan};
+    const Address partial = plan.allocate(volume({job.lanes, geometry.weights()}));
+    plan.launch(program_for(pass, device, strip).storing({pass.type()}), "correlate",
+                grid_for(device, job.items), job, pass.input, pass.output, partial);
+    sum_splits(plan, partial, job.lanes, {taps_by_channels(pass), {.accumulate = pass.accumulate}});
+  }
+  if (!pass.bias) return;
+  sum_channels(plan, pass.output, pass.batch * area(geometry.output()), geometry.groups, 1,
+               pass.bias, pass.accumulate);
+}
+
+}  // namespace
+
+CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target) {
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  const bool backward = pass.direction == Direction::backward;
+  const bool weights = pass.direction == Direction::backprop_weights;
+  if (pass.layout != Layout::nhwc || groups == 1 || channels > 1 || out_channels > 1)
+    return {.declined = "takes depthwise filters in NHWC"};
+  if ((y.filter - 1) * y.dilation > 16 || x.filter > 64 || y.stride > 4 || x.stride > 4)
+    return {.declined = "the filter or the stride is too large for its registers"};
+  if (backward && x.stride > 1 && x.dilation > 1)
+    return {.declined = "takes no dilation together with a stride"};
+
+  const Device& device = target.device;
+  const Index budget = device.is_cpu ? 512 : device.registers == RegisterBudget::small ? 64 : 112;
+  CandidateList<Pass> candidates;
+  for (const auto [pixels, most] : {Strip{4, 16}, Strip{7, device.is_cpu ? 16 : 4}, Strip{4, 4},
+                                    Strip{2, 16}, Strip{2, 4}, Strip{4, 1}}) {
+    const Strip strip{round_up(pixels, backward ? y.stride : 1),
+                      channel_width(device, pass.type(), groups, most)};
+    const Index window =
+        (strip.pixels - 1) * (backward ? 1 : y.stride) + (y.filter - 1) * y.dilation + 1;
+    const Index sums = weights ? y.filter * columns_at_once(pass.geometry) : 0;
+    const std::string name = fmt::format("{}x{}", strip.pixels, strip.channels);
+    if ((strip.pixels + window + sums) * strip.channels > budget ||
+        std::ranges::count(candidates.list, name, &CandidateFor<Pass>::parameters) > 0)
+      continue;
+    candidates.list.push_back(
+        {name, candidates.list.size() < 2, [strip, weights](Plan& plan, const Pass& each) {
+           (weights ? correlate : convolve)(plan, each, strip);
+         }});
+  }
+  return candidates;
+}
+
+}  // namespace kernpick::detail

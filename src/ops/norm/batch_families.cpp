@@ -1,0 +1,135 @@
+// Batch normalisation's three steps: on the rows core in NCHW, and on the channels core in NHWC.
+#include "cores/channels.hpp"
+#include "cores/reduce.hpp"
+#include "cores/rows.hpp"
+#include "ops/norm/norm.hpp"
+
+namespace kernpick::detail::shared {
+#include "norm/batch_norm.h"
+}
+
+namespace kernpick::detail {
+namespace {
+
+shared::Runs runs_of(const Norm& job, Index length) {
+  return {.channels = job.sets,
+          .values = job.values_in_a_set(),
+          .runs = ceil_div(job.values_in_a_set(), length),
+          .run_length = length,
+          .per_run = job.sets * length,
+          .per_channel = job.inner,
+          .step = job.inner > 1 ? 1 : job.sets,
+          .epsilon = job.epsilon,
+          .momentum = job.momentum,
+          .training = job.training,
+          .accumulate = job.accumulate,
+          .alpha = job.activation.alpha,
+          .beta = job.activation.beta,
+          .columns = 0,
+          .blocks = 0};
+}
+
+Program program_for(const char* file, const Norm& job) {
+  return Program{file,
+                 {{"KIND", static_cast<Index>(job.activation.kind)},
+                  {"RESIDUAL", job.has_residual},
+                  {"SAVED", job.saves_statistics && !job.is_forward()}}}
+      .storing({job.type});
+}
+
+// `over_runs` launches a kernel on each run, given its name and its tensors. `input` is what the
+// last step is to read of it.
+template <class Launch>
+void add_steps(Plan& plan, const Norm& job, const Program& program, const Teams& teams,
+               const shared::Runs& runs, Address input, Launch over_runs) {
+  const bool forward = job.is_forward();
+  const Address moments =
+      plan.allocate(sizeof(shared::Moments) / float_bytes * job.sets * runs.runs);
+  const Address formulas = plan.allocate(shared::TERMS_OF_A_FORMULA * job.sets);
+  const Address activated = forward ? Address{} : job["output"];
+  if (job.training || !forward)
+    over_runs("survey", job["input"], job["grad_output"], activated, job.given_mean(), moments);
+
+  const Teams mergers = teams.sharing(runs.runs, 2);
+  if (forward) {
+    mergers.launch(plan, program, "forward_formulas", job.sets, runs.runs, runs, moments,
+                   job["weights"], job["bias"], job["running_mean"], job["running_variance"],
+                   job["saved_mean"], job["saved_inverse_std"], formulas);
+  } else {
+    mergers.launch(plan, program, "backward_formulas", job.sets, runs.runs, runs, moments,
+                   job["weights"], job.given_mean(), job.given_spread(), job["grad_weights"],
+                   job["grad_bias"], formulas);
+  }
+  if (const Address result = forward ? job["output"] : job["grad_input"]) {
+    over_runs("apply", formulas, input, job["residual"], job["grad_output"], activated, result,
+              job["grad_residual"]);
+  }
+}
+
+Index row_length(const Norm& job) { return job.inner; }
+
+// Where planes are single values, neighbouring work-items take neighbouring channels.
+void add_rows(Plan& plan, const Norm& job, const Teams& teams) {
+  constexpr Index most_runs = 65536;  // each takes scratch
+  const Index stretch = std::max<Index>(32, ceil_div(job.outer, most_runs));
+  const shared::Runs runs = runs_of(job, job.inner > 1 ? job.inner : std::min(job.outer, stretch));
+  const Program program = program_for("norm/batch_norm.cl", job);
+  const Address input = job.is_forward() || job.training ? job["input"] : Address{};
+  add_steps(plan, job, program, teams, runs, input, [&](const char* kernel, auto... tensors) {
+    teams.launch(plan, program, kernel, job.sets * runs.runs, runs.run_length, runs, tensors...);
+  });
+}
+
+CandidateList<Norm> rows_candidates(const Norm& tuned, const Target& target) {
+  if (tuned.layout != Layout::nchw) return {.declined = "takes NCHW"};
+  return in_teams<Norm, row_length, add_rows>(tuned, target);
+}
+
+// A run is long enough to be worth its moments, and short enough for a lane's plain sums.
+void add_channels(Plan& plan, const Norm& job, Index width, Index groups_per_core) {
+  const Device& device = plan.device();
+  const Teams teams{width, device.is_cpu ? 1 : std::min<Index>(128, small_group(device)), 1};
+  const Index vectors = job.sets / width;
+  const Index columns = equal_piece(vectors, std::max<Index>(teams.threads / width, 1));
+  const Index blocks = ceil_div(vectors, columns), lanes = teams.threads / columns;
+  const Index to_fill = ceil_div(job.outer * blocks, lanes * device.cores * groups_per_core);
+  const Index per_lane = std::clamp<Index>(round_up(to_fill, 4), 8, 64);
+  shared::Runs runs = runs_of(job, std::min(job.outer, per_lane * lanes));
+  runs.columns = columns;
+  runs.blocks = blocks;
+
+  const Program program =
+      program_for("norm/batch_channels.cl", job)
+          .with({{"BACKWARD", !job.is_forward()}, needs_alignment(device, width)});
+  add_steps(plan, job, program, teams, runs, job["input"],
+            [&](const char* kernel, auto... tensors) {
+              plan.launch(teams.specialised(program, device), kernel,
+                          {runs.runs * blocks, teams.threads}, runs, tensors...);
+            });
+}
+
+// They differ in how finely they share out the work, so they have one program.
+CandidateList<Norm> channels_candidates(const Norm& tuned, const Target& target) {
+  if (tuned.layout != Layout::nhwc) return {.declined = "takes NHWC"};
+  const bool has_few_registers =
+      !target.device.is_cpu && target.device.registers == RegisterBudget::small;
+  const Index width =
+      channel_width(target.device, tuned.type, tuned.sets, has_few_registers ? 4 : 16);
+  CandidateList<Norm> candidates;
+  for (const Index groups : {8, 4, 16}) {
+    candidates.list.push_back(
+        {fmt::format("{}-{}", width, groups), groups == 8 || !target.device.is_cpu,
+         [=](Plan& plan, const Norm& job) { add_channels(plan, job, width, groups); }});
+  }
+  return candidates;
+}
+
+}  // namespace
+
+std::vector<Family<Norm>> batch_norm_families(Direction /*direction*/) {
+  return {{"rows", rows_candidates},
+          {"channels", channels_candidates},
+          {reference_name, always<Norm, add_norm_reference>}};
+}
+
+}  // namespace kernpick::detail

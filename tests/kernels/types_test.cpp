@@ -1,0 +1,114 @@
+// Sixteen bits and NHWC. tests/python/test_types.py holds the references to PyTorch.
+#include "cli/jobs.hpp"
+#include "cli/shapes.hpp"
+#include "kernels/examine.hpp"
+
+namespace kernpick::test {
+namespace {
+
+constexpr auto bfloat16 = DataType::bfloat16, float16 = DataType::float16;
+
+template <class Op>
+Op stored_as(Op op, DataType type, Layout layout) {
+  op.type = type;
+  op.layout = layout;
+  return op;
+}
+
+// batch, channels in and out, input, filter, padding, stride, dilation, groups, bias
+constexpr Conv2d strided{3, 8, 12, {9, 11}, 3, 1, 2, 1, 1, true, Activation::relu};
+constexpr Conv2d depthwise{3, 16, 16, {9, 10}, 3, 1, 2, 1, 16, true, Activation::relu};
+
+class Types : public Examiner {
+ protected:
+  static void expect_verified(const std::vector<cli::Job>& jobs, const std::string& type,
+                              const std::string& layout) {
+    for (const cli::Job& job : cli::with_fields(jobs, {"type=" + type, "layout=" + layout})) {
+      const Report report = verify(context(), job.problem);
+      EXPECT_THAT(report.candidates, testing::Each(testing::Field(
+                                         &CandidateReport::outcome,
+                                         testing::AnyOf(Outcome::verified, Outcome::declined))))
+          << report;
+    }
+  }
+
+  static std::vector<cli::Job> small_problems() {
+    return cli::read_jobs({"tools/channels-last.csv"});
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Types, testing::Values(Guise::own, Guise::gpu),
+                         testing::PrintToStringParamName());
+
+TEST_P(Types, AConvolutionInNhwc) {
+  examine_all_directions(stored_as(strided, bfloat16, Layout::nhwc));
+}
+
+TEST_P(Types, ADepthwiseConvolutionInNhwc) {
+  examine_all_directions(stored_as(depthwise, bfloat16, Layout::nhwc));
+}
+
+// Rounded after each slice, the sum would be outside the bound.
+TEST_P(Types, AGradientOfWeightsIsRoundedOnceInSlices) {
+  Conv2d op = stored_as(strided, bfloat16, Layout::nhwc);
+  op.batch = 64;
+  target().scratch_limit = static_cast<std::int64_t>(op.input_bytes() / 8);
+  ASSERT_GT(usable(candidates<BackpropWeights<Conv2d>>(context(), op)).size(), 1U);
+  examine<BackpropWeights<Conv2d>>(op);
+}
+
+TEST_P(Types, TheOtherLayersInNhwc) { expect_verified(small_problems(), "bfloat16", "nhwc"); }
+
+// Slow, since each type and layout has programs of its own.
+using AllTypes = Types;
+INSTANTIATE_TEST_SUITE_P(, AllTypes, testing::Values(Guise::own, Guise::gpu),
+                         testing::PrintToStringParamName());
+
+TEST_P(AllTypes, EveryOperationsExamples) {
+  for (const auto& jobs : {cli::quick_set(), small_problems()}) {
+    for (const char* type : {"bfloat16", "float16"}) {
+      for (const char* layout : {"nchw", "nhwc"}) expect_verified(jobs, type, layout);
+    }
+    expect_verified(jobs, "float32", "nhwc");
+  }
+}
+
+TEST_P(AllTypes, AwkwardShapes) {
+  for (const cli::Shape& shape : cli::read_shapes("suites/awkward.csv")) {
+    Conv2d op = std::get<Conv2d>(shape.op);
+    op.bias = true;
+    examine_all_directions(stored_as(op, bfloat16, Layout::nhwc));
+    examine_all_directions(stored_as(op, float16, Layout::nchw));
+    examine_all_directions(stored_as(op, DataType::float32, Layout::nhwc));
+  }
+}
+
+TEST_P(AllTypes, Float32Weights) {
+  for (Conv2d op : {strided, depthwise}) {
+    op.weights_type = DataType::float32;
+    examine_all_directions(stored_as(op, bfloat16, Layout::nhwc));
+  }
+  examine_all_directions(Dense{37, 131, 67, true, Activation::relu, float16, DataType::float32});
+}
+
+TEST_P(AllTypes, TransposedConvolutions) {
+  const ConvTranspose2d op{3, 16, 24, {5, 7}, 3, 1, 2, 1, 2, true, Activation::relu, {1, 0}};
+  examine_all_directions(stored_as(op, bfloat16, Layout::nhwc));
+  examine_all_directions(stored_as(op, float16, Layout::nchw));
+}
+
+TEST_P(AllTypes, AnActivationTakesUnroundedSums) {
+  Conv2d op = stored_as(strided, bfloat16, Layout::nhwc);
+  op.activation = Activation::gelu;
+  examine<Forward<Conv2d>>(op);
+}
+
+TEST_P(AllTypes, MatrixProducts) {
+  for (const bool transposed : {false, true}) {
+    MatMul op{3, 67, 40, 1100, transposed, !transposed};
+    op.type = transposed ? float16 : bfloat16;
+    examine<Forward<MatMul>>(op);
+  }
+}
+
+}  // namespace
+}  // namespace kernpick::test
