@@ -64,7 +64,7 @@ INLINE void load_fragment(Fragment* fragment, local const float* tile, const Sha
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
     const int step = place_in_tile(shape, line, depth + 4 * i);
-    const float4 four = shape.along_depth ? load_across_warp(local_address(tile) + 4 * step)
+    const float4 four = shape.along_depth ? as_float4(load_matrices(local_address(tile) + 4 * step))
                                           : *(local const float4*)(tile + step);
     const float values[4] = {four.s0, four.s1, four.s2, four.s3};
 #pragma unroll
@@ -90,8 +90,7 @@ INLINE AtomSums multiply_atom(AtomSums sum, const Fragment* a, int m, const Frag
   float4 partial = FULL_PRECISION ? (float4)0 : sum;
 #pragma unroll
   for (int i = 0; FULL_PRECISION && i < 4; i += 2) {
-    partial =
-        multiply_bf16_pairs(a_operand(a->pairs, i, 2 * m), b_operand(b->pairs, i, n), partial);
+    partial = multiply_pairs(a_operand(a->pairs, i, 2 * m), b_operand(b->pairs, i, n), partial);
   }
 #pragma unroll
   for (int i = 0; i < 4; i += 2) {

@@ -1,7 +1,25 @@
-// All that the matrix-unit main loop needs of NVIDIA's instruction set (sm_80 and later).
+// All that the matrix-unit main loops share of NVIDIA's instruction set (sm_80 and later).
+//   STAND_IN  whether plain OpenCL C stands in for it; only the 16-bit loops allow that
 #include "lib/tensor.cl"
 
-INLINE uint local_address(local const float* pointer) { return (uint)(size_t)pointer; }
+#if STAND_IN
+INLINE void start_copy_piece(local uchar* to, global const Element* from, bool wanted) {
+  *(local uint4*)to = wanted ? *(global const uint4*)from : 0;
+}
+INLINE void commit_copies(void) {}
+INLINE void await_copies(void) {}
+INLINE void await_warp(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+#else
+// An instruction that no build option allows. The library uncovers it in the program's binary.
+#define ON_SM_90A(instruction) "//@ " instruction "\n"
+
+#ifdef FLOAT16
+#define NARROW_NAME "f16"
+#else
+#define NARROW_NAME "bf16"
+#endif
+
+INLINE uint local_address(local const void* pointer) { return (uint)(size_t)pointer; }
 
 // These start copying one float, or an aligned four, to a local address. Unless it is `wanted`,
 // they read nothing and write zeros.
@@ -14,6 +32,11 @@ INLINE uint local_address(local const float* pointer) { return (uint)(size_t)poi
 
 DEFINE_COPY(start_copy1, "ca", "4")
 DEFINE_COPY(start_copy4, "cg", "16")
+
+// The same for 16 bytes of any type.
+INLINE void start_copy_piece(local uchar* to, global const Element* from, bool wanted) {
+  start_copy4(local_address(to), from, wanted);
+}
 
 // Ends a batch of copies.
 INLINE void commit_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
@@ -28,16 +51,20 @@ INLINE void await_all_copies(void) { __asm__ volatile("cp.async.wait_all;" ::: "
 // A barrier for one warp.
 INLINE void await_warp(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
 
-// Each lane of a warp names a row of four floats. Lane l gets column l % 4 of the rows that lanes
-// l / 4, 8 + l / 4, 16 + l / 4 and 24 + l / 4 named.
-INLINE float4 load_across_warp(uint row) {
-  uint a, b, c, d;
-  __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-                   : "r"(row)
-                   : "memory");
-  return as_float4((uint4)(a, b, c, d));
-}
+// Each lane of a warp names a row of four words, and each eight rows are a matrix. Of each matrix,
+// lane l gets word l % 4 of row l / 4; or that of its transpose as 8 x 8 halves of words.
+#define DEFINE_LOAD(name, modifier)                           \
+  INLINE uint4 name(uint row) {                               \
+    uint a, b, c, d;                                          \
+    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4" modifier \
+                     ".shared.b16 {%0, %1, %2, %3}, [%4];"    \
+                     : "=r"(a), "=r"(b), "=r"(c), "=r"(d)     \
+                     : "r"(row)                               \
+                     : "memory");                             \
+    return (uint4)(a, b, c, d);                               \
+  }
+DEFINE_LOAD(load_matrices, "")
+DEFINE_LOAD(load_transposed_matrices, ".trans")
 
 // The units drop an operand's low 13 bits. Scaling it up by half of what that loses on average
 // removes the bias, in one instruction where cvt.rna takes three.
@@ -67,5 +94,7 @@ INLINE uint pack_bf16(float first, float second) {
   }
 
 DEFINE_MULTIPLY(multiply_tf32, "m16n8k8.row.col.f32.tf32.tf32.f32")
-// Each element of a and b is a pair, and their product is the pairs' dot product.
-DEFINE_MULTIPLY(multiply_bf16_pairs, "m16n8k16.row.col.f32.bf16.bf16.f32")
+// Each element of a and b is a pair, and their product is the pairs' dot product. A program for
+// float32 has pairs of bfloat16.
+DEFINE_MULTIPLY(multiply_pairs, "m16n8k16.row.col.f32." NARROW_NAME "." NARROW_NAME ".f32")
+#endif

@@ -14,12 +14,22 @@
   }
 #elif defined(BFLOAT16)
 #define HAS_NARROW 1
+#ifdef NVIDIA_AMPERE  // or later, by a build option
+#define ROUND(n, value, rounded)                         \
+  for (int i = 0; i < sizeof value / sizeof(float); ++i) \
+  __asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(((ushort*)&rounded)[i]) : "f"(((float*)&value)[i]))
+#else
+#define ROUND(n, value, rounded)          \
+  const uint##n bits = as_uint##n(value); \
+  rounded =                               \
+      convert_ushort##n((value == value ? bits + 0x7fffu + (bits >> 16 & 1u) : 0x7fc00000u) >> 16)
+#endif
 #define DEFINE_CONVERSIONS(n)                                                                     \
   INLINE float##n widened##n(ushort##n bits) { return as_float##n(convert_uint##n(bits) << 16); } \
   INLINE ushort##n narrowed##n(float##n value) {                                                  \
-    const uint##n bits = as_uint##n(value);                                                       \
-    const uint##n rounded = value == value ? bits + 0x7fffu + (bits >> 16 & 1u) : 0x7fc00000u;    \
-    return convert_ushort##n(rounded >> 16);                                                      \
+    ushort##n rounded;                                                                            \
+    ROUND(n, value, rounded);                                                                     \
+    return rounded;                                                                               \
   }
 #else
 #define HAS_NARROW 0

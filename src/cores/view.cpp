@@ -64,9 +64,9 @@ bool View::is_row_major() const {
   return along_column == 0 || (along_row != 0 && along_row <= along_column);
 }
 
-bool View::has_vectors() const {
-  return columns.has_runs_of(4) && rows.strides_are_multiples_of(4) && stride % 4 == 0 &&
-         run_step() % 4 == 0;
+bool View::has_vectors(Index width) const {
+  return columns.has_runs_of(width) && rows.strides_are_multiples_of(width) &&
+         stride % width == 0 && run_step() % width == 0;
 }
 
 shared::View View::packed() const {

@@ -55,8 +55,8 @@ struct View {
   [[nodiscard]] View transposed() const { return {base, columns, rows, stride, run}; }
   // Whether neighbours in a row lie closer in memory than neighbours in a column.
   [[nodiscard]] bool is_row_major() const;
-  // Whether each row is made of float4s, if the base is aligned.
-  [[nodiscard]] bool has_vectors() const;
+  // Whether each row is made of vectors of this width, if the base is aligned.
+  [[nodiscard]] bool has_vectors(Index width = 4) const;
   // What a new run adds to the stride.
   [[nodiscard]] Index run_step() const { return run.size > 1 ? run.stride - run.size * stride : 0; }
   [[nodiscard]] shared::View packed() const;

@@ -30,11 +30,13 @@ bool is_nvidia_gpu(const DeviceInfo& device) {
 }
 
 Device with_capabilities(const DeviceInfo& device, const Extensions& extensions) {
-  constexpr Index ampere = 8;
   Device capable{device, cores_of(device), register_budget_of(device)};
   // Every Intel GPU has this size. Block reads fail at 32, and the newest have no 8.
   if (extensions.intel_subgroups) capable.subgroup_size = 16;
-  if (extensions.nvidia_generation >= ampere) capable.atoms.push_back(Atom::nvidia_tf32);
+  if (extensions.nvidia_generation >= ampere)
+    capable.atoms = {Atom::nvidia_tf32, Atom::nvidia_16_bits};
+  // Later generations have other instructions in its place.
+  if (extensions.nvidia_generation == hopper) capable.atoms.push_back(Atom::hopper_16_bits);
   return capable;
 }
 

@@ -14,6 +14,8 @@ bool is_rusticl(const DeviceInfo& device);
 bool is_intel_gpu(const DeviceInfo& device);
 bool is_nvidia_gpu(const DeviceInfo& device);
 
+inline constexpr Index ampere = 8, hopper = 9;
+
 struct Extensions {
   bool intel_subgroups = false;  // with a size of our choice
   Index nvidia_generation = 0;   // the major number of the compute capability

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/blas.hpp"
+#include "runtime/retarget.hpp"
 #include "runtime/workspace.hpp"
 
 namespace kernpick::detail {
@@ -13,6 +14,15 @@ namespace {
 std::string first_error(std::string log) {
   if (const auto error = log.find("error"); error != std::string::npos) log.erase(0, error);
   return log.substr(0, log.find('\n'));
+}
+
+Compiled for_sm_90a(cl_program program, cl_context context, cl_device_id device,
+                    const std::string& options) {
+  const std::optional<std::string> binary = retargeted(binary_of(program, device));
+  if (!binary) return {nullptr, "error: the driver's binary is not PTX 8.7 or later for sm_90"};
+  Owned<cl_program> loaded = load_binary(context, device, *binary, options);
+  if (!loaded) return {nullptr, "error: the driver refuses the program for sm_90a"};
+  return {std::move(loaded)};
 }
 
 }  // namespace
@@ -28,10 +38,24 @@ Compiled compile(cl_context context, std::span<const cl_device_id> devices,
                                          devices.data(), options.c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) continue;
     check(status, "building");
+    if (needs_retargeting(source))
+      return for_sm_90a(program.get(), context, devices.front(), options);
     return {std::move(program)};
   }
   return {nullptr, first_error(query<std::string>(clGetProgramBuildInfo, program.get(),
                                                   devices.front(), CL_PROGRAM_BUILD_LOG))};
+}
+
+Owned<cl_program> load_binary(cl_context context, cl_device_id device, const std::string& binary,
+                              const std::string& options) {
+  if (binary.empty()) return nullptr;
+  const std::size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  Owned<cl_program> handle{
+      clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr)};
+  const bool usable = handle && clBuildProgram(handle.get(), 1, &device, options.c_str(), nullptr,
+                                               nullptr) == CL_SUCCESS;
+  return usable ? std::move(handle) : nullptr;
 }
 
 // An adopted context may have several devices, and a program has a binary for each.

@@ -17,6 +17,10 @@ struct Compiled {
 Compiled compile(cl_context context, std::span<const cl_device_id> devices,
                  const std::string& source, const std::string& options);
 
+// Null if the binary is empty, or the driver refuses it.
+Owned<cl_program> load_binary(cl_context context, cl_device_id device, const std::string& binary,
+                              const std::string& options);
+
 // Empty if the driver gives none.
 std::string binary_of(cl_program program, cl_device_id device);
 

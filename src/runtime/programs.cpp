@@ -112,17 +112,8 @@ void Programs::load_or_compile(const Program& program, Built& built) {
   if (built.handle && store_.save) built.unsaved_key = key;
 }
 
-// Null if the binary is empty, or the driver refuses it.
 Owned<cl_program> Programs::load(const std::string& binary) {
-  if (binary.empty()) return nullptr;
-  const std::size_t size = binary.size();
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  Owned<cl_program> handle{
-      clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, nullptr)};
-  const bool usable =
-      handle && clBuildProgram(handle.get(), 1, &device_, quirks_.build_options.c_str(), nullptr,
-                               nullptr) == CL_SUCCESS;
-  return usable ? std::move(handle) : nullptr;
+  return load_binary(context_, device_, binary, quirks_.build_options);
 }
 
 void Programs::save(const Plan& plan) {

@@ -19,6 +19,9 @@ Quirks quirks_of(cl_command_queue queue) {
   // Without -w, some drivers print a count of warnings to standard error.
   Quirks quirks{.build_options = "-cl-std=CL1.2 -w", .build_devices = {id}};
 
+  // Its compiler does not tell a kernel which instructions it may use.
+  if (extensions_of(id).nvidia_generation >= ampere) quirks.build_options += " -DNVIDIA_AMPERE";
+
   // PoCL otherwise allocates at a buffer's first use, and aborts if that fails.
   if (device.is_cpu) quirks.buffer_flags |= CL_MEM_ALLOC_HOST_PTR;
 

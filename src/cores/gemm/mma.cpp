@@ -1,3 +1,4 @@
+#include "cores/gemm/blocks.hpp"
 #include "cores/gemm/tiled.hpp"
 
 namespace kernpick::detail {
@@ -24,10 +25,41 @@ constexpr auto tilings(bool full_precision) {
 // The driver reports 48 KiB, but every card with these instructions allows this much.
 constexpr Index local_memory_bytes = 96 << 10;
 
+constexpr auto tilings_of_16_bits = std::to_array<BlockTiling>({
+    {2, 2, 3, 128, 2},
+    {2, 1, 3, 128, 2},
+    {1, 2, 3, 128, 2},
+    {1, 1, 3, 128, 2},
+    {4, 2, 2, 256},
+});
+
+std::vector<Define> defines_of_16_bits(const BlockTiling& tiling, const Device& /*device*/) {
+  const Index strips = tiling.blocks_m * tiling.blocks_n * 4, warps = tiling.threads / 32;
+  return {{"THREADS", tiling.threads}, {"STRIPS", strips / warps}};
+}
+
+MainLoops loops_of_16_bits(const Product& product, const Target& target) {
+  // Beside Hopper's loop it wins only where that one's longer start counts.
+  const bool is_second = target.device.has(Atom::hopper_16_bits) && target.allows("wgmma");
+  return block_loops(product, target.device,
+                     {.file = "gemm/block_mma.cl",
+                      .defines = defines_of_16_bits,
+                      .is_persistent = false,
+                      .cycles_per_block = 220,
+                      .standard_count = is_second ? 1U : 2U},
+                     tilings_of_16_bits);
+}
+
 }  // namespace
 
 bool is_mma_allowed(const Target& target) {
   return target.device.has(Atom::nvidia_tf32) && target.allows("mma");
+}
+
+bool runs_on_matrix_units(DataType type, const Target& target) {
+  const Device& device = target.device;
+  return is_narrow(type) && ((device.has(Atom::nvidia_16_bits) && target.allows("mma")) ||
+                             (device.has(Atom::hopper_16_bits) && target.allows("wgmma")));
 }
 
 bool is_mma_accurate_for(const Product& product) {
@@ -36,8 +68,9 @@ bool is_mma_accurate_for(const Product& product) {
 }
 
 MainLoops mma_loops(const Product& product, const Target& target) {
-  if (!target.device.has(Atom::nvidia_tf32)) return {.declined = "needs NVIDIA's matrix units"};
-  if (is_narrow(product.type())) return {.declined = "takes float32"};
+  if (!target.device.has(is_narrow(product.type()) ? Atom::nvidia_16_bits : Atom::nvidia_tf32))
+    return {.declined = "needs NVIDIA's matrix units"};
+  if (is_narrow(product.type())) return loops_of_16_bits(product, target);
   if (!is_mma_accurate_for(product)) return {.declined = "the matrix units are too inexact"};
   const bool full = target.precision == Precision::float32;
   return tiled_loops(product, target.device,

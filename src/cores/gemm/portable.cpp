@@ -42,11 +42,15 @@ MainLoops portable_loops(const Product& product, const Target& target) {
     }
     if (is_mma_allowed(target)) kernel.standard_count = 1;
     // Beside matrix units it wins only where the product is thin, and memory sets the pace.
-    if (is_mma_allowed(target) && is_mma_accurate_for(product)) {
+    if (!is_narrow(product.type()) && is_mma_allowed(target) && is_mma_accurate_for(product)) {
       for (Tiling& tiling : pool) {
         tiling.standard = product.k() <= 64 && tiling.tile_m == 32 && tiling.tile_n == 128;
       }
     }
+    // In 16 bits it stands by only for operands that the matrix units may have no room to copy.
+    const Index larger = volume({product.count, std::max(product.m(), product.n()), product.k()});
+    if (runs_on_matrix_units(product.type(), target) && larger <= target.scratch_limit / 2)
+      kernel.standard_count = 0;
     return tiled_loops(product, device, kernel, pool);
   }
 

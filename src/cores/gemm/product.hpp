@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cores/gemm/patches.hpp"
 #include "cores/reduce.hpp"
 #include "cores/view.hpp"
 #include "plan/family.hpp"
@@ -43,6 +44,8 @@ struct MainLoop {
   bool prefers_gathered_a = false;
   bool is_usual = false;      // a tiling of its own, rather than a variation on one
   std::string_view family{};  // set by best_loops
+  // If it is set, the loop can pad images as it fetches them.
+  std::function<void(Plan&, const BlockProduct&)> multiply_blocks{};
 };
 
 struct MainLoops {
@@ -56,6 +59,12 @@ using ListMainLoops = MainLoops (*)(const Product&, const Target&);
 MainLoops portable_loops(const Product& product, const Target& target);
 // NVIDIA's matrix units.
 MainLoops mma_loops(const Product& product, const Target& target);
+// Hopper's, with its tensor copy engine.
+MainLoops wgmma_loops(const Product& product, const Target& target);
+
+// Whether the type has 16 bits, and matrix units take it as it is. No loop in float32 can keep up.
+bool runs_on_matrix_units(DataType type, const Target& target);
+
 // Intel's sub-groups.
 MainLoops subgroup_loops(const Product& product, const Target& target);
 MainLoops clblast_loops(const Product& product, const Target& target);
@@ -75,6 +84,7 @@ struct MainLoopFamily {
 inline constexpr auto main_loop_families = std::to_array<MainLoopFamily>({
     {"gemv", gemv_loops, false, false},
     {"tiny", tiny_loops, false, false},
+    {"wgmma", wgmma_loops, true, true},
     {"mma", mma_loops, true, true},
     {"subgroup", subgroup_loops, true, false},
     {"gemm", portable_loops, true, true},

@@ -111,7 +111,7 @@ CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target) 
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
   const bool backward = pass.direction == Direction::backward;
   const bool weights = pass.direction == Direction::backprop_weights;
-  if (pass.layout != Layout::nhwc || groups == 1 || channels > 1 || out_channels > 1)
+  if (pass.layout != Layout::nhwc || channels > 1 || out_channels > 1)
     return {.declined = "takes depthwise filters in NHWC"};
   if ((y.filter - 1) * y.dilation > 16 || x.filter > 64 || y.stride > 4 || x.stride > 4)
     return {.declined = "the filter or the stride is too large for its registers"};

@@ -73,9 +73,13 @@ CandidateList<Pass> converting_candidates(const Pass& pass, const Target& target
   plain.layout = Layout::nchw;
   for (const Part& part : parts_of(pass)) (plain.*part.member).type = DataType::float32;
   CandidateList<Pass> found = family.candidates(plain, target);
-  // The copies cost more than a depthwise filter's own work.
+  // The copies cost more than a depthwise filter's own work; and matrix units that are not mostly
+  // padding are out of reach.
+  const Geometry& geometry = pass.geometry;
   const bool is_outclassed =
-      target.allows("channels") && !channels_candidates(pass, target).list.empty();
+      (target.allows("channels") && !channels_candidates(pass, target).list.empty()) ||
+      (runs_on_matrix_units(pass.type(), target) &&
+       std::min(geometry.channels, geometry.out_channels) >= 32);
   for (CandidateFor<Pass>& candidate : found.list) {
     candidate.standard = candidate.standard && !is_outclassed;
     candidate.add_steps = [inner = candidate.add_steps](Plan& plan, const Pass& each) {

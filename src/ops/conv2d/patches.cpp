@@ -5,6 +5,7 @@
 
 #include "cores/copy.hpp"
 #include "cores/gemm/product.hpp"
+#include "ops/conv2d/bounded.hpp"
 #include "ops/conv2d/phases.hpp"
 
 namespace kernpick::detail {
@@ -162,11 +163,13 @@ void add_backward(Plan& plan, const Pass& pass, const MainLoop& loop) {
   } else if (pass.geometry.x.stride > 1 && pass.layout == Layout::nchw && !plan.device().is_cpu) {
     return multiply_phases_apart(plan, pass, loop);
   }
+  if (suits_bounded_patches(pass, loop)) return multiply_bounded_patches(plan, pass, loop);
   multiply_phases(plan, pass, Columns::in_place(pass), loop);
 }
 
 void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
   if (pass.direction == Direction::backward) return add_backward(plan, pass, loop);
+  if (suits_bounded_patches(pass, loop)) return multiply_bounded_patches(plan, pass, loop);
   const auto range = [](const Extent& axis) {
     return Range{-axis.padding, axis.span() - axis.padding};
   };

@@ -39,7 +39,7 @@ Pool pool_of(const Job<Op>& job) {
   Pool pool{
       job, is_max, op.channels, op.input, op.window, op.padding, op.stride.value_or(op.window)};
   pool.ceil_mode = op.ceil_mode;
-  pool.layout = op.layout;
+  pool.layout = op.channels > 1 ? op.layout : Layout::nchw;  // with one, they are the same
   if constexpr (is_max) {
     pool.dilation = op.dilation;
   } else {

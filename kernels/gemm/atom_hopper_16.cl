@@ -1,0 +1,96 @@
+// Hopper's 16-bit matrix instruction as an atom. Four warps multiply a block of a by all of a
+// tile's blocks of b, 16 of depth at a time, straight from local memory and asynchronously.
+#include "gemm/blocks.cl"
+
+#define SUMS (BLOCKS_N * 32)
+
+// How the instruction finds 16 of depth in the blocks from a local address: in units of 16 bytes,
+// their start, the step to the next 64 channels and the step to the next 8 places; and the swizzle.
+INLINE ulong describe_operand(uint start, const bool along_depth) {
+  const ulong next_channels = along_depth ? 16 : BLOCK_BYTES, next_places = 8 * ROW_BYTES;
+  return (start & 0x3ffff) / 16 | next_channels / 16 << 16 | next_places / 16 << 32 | 1UL << 62;
+}
+
+INLINE ulong deeper(ulong operand, int depth, const bool along_depth) {
+  return operand + depth * (along_depth ? 2 : ROW_BYTES) / 16;
+}
+
+#if !STAND_IN
+#define FOUR(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
+#define SIXTEEN(i) FOUR(i), FOUR(i + 4), FOUR(i + 8), FOUR(i + 12)
+#define OPERANDS_1 SIXTEEN(0), SIXTEEN(16)
+#define OPERANDS_2 OPERANDS_1, SIXTEEN(32), SIXTEEN(48)
+#define OPERANDS_4 OPERANDS_2, SIXTEEN(64), SIXTEEN(80), SIXTEEN(96), SIXTEEN(112)
+#define NAMES_1                                            \
+  "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15," \
+  "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
+#define NAMES_2                                                      \
+  NAMES_1                                                            \
+  ","                                                                \
+  "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47," \
+  "%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
+#define NAMES_4                                                                  \
+  NAMES_2                                                                        \
+  ","                                                                            \
+  "%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79,"             \
+  "%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95,"             \
+  "%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111," \
+  "%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127"
+#define INSTRUCTION_1 "m64n64k16" TYPES " {" NAMES_1 "}, %32, %33, 1, 1, 1, %34, %35;"
+#define INSTRUCTION_2 "m64n128k16" TYPES " {" NAMES_2 "}, %64, %65, 1, 1, 1, %66, %67;"
+#define INSTRUCTION_4 "m64n256k16" TYPES " {" NAMES_4 "}, %128, %129, 1, 1, 1, %130, %131;"
+#define TYPES ".f32." NARROW_NAME "." NARROW_NAME
+#define ALL_SUMS PASTE(OPERANDS_, BLOCKS_N)
+
+INLINE void begin_multiplies(float sums[SUMS]) {
+  __asm__ volatile(ON_SM_90A("wgmma.fence.sync.aligned;") : ALL_SUMS::"memory");
+}
+
+INLINE void multiply_atom(float sums[SUMS], ulong a, ulong b, local const uchar* room) {
+  __asm__ volatile(ON_SM_90A("wgmma.mma_async.sync.aligned." PASTE(INSTRUCTION_, BLOCKS_N))
+                   : ALL_SUMS
+                   : "l"(a), "l"(b), "n"(1 - A_ALONG_DEPTH), "n"(1 - B_ALONG_DEPTH));
+}
+
+// Ends a batch of multiplies, and waits for the one before it.
+INLINE void end_multiplies(void) {
+  __asm__ volatile(ON_SM_90A("wgmma.commit_group.sync.aligned;")
+                       ON_SM_90A("wgmma.wait_group.sync.aligned 1;")::
+                           : "memory");
+}
+
+INLINE void await_multiplies(float sums[SUMS]) {
+  __asm__ volatile(ON_SM_90A("wgmma.wait_group.sync.aligned 0;") : ALL_SUMS::"memory");
+}
+#else
+// Local addresses count from `room`.
+INLINE float described(local const uchar* room, ulong operand, bool along_depth, uint line,
+                       uint k) {
+  const uint start = (operand & 0x3fff) * 16, next_channels = (operand >> 16 & 0x3fff) * 16,
+             next_places = (operand >> 32 & 0x3fff) * 16;
+  const uint place = along_depth ? line : k, channel = along_depth ? k : line;
+  const uint at = start + place / 8 * next_places + place % 8 * 128 + channel / 64 * next_channels +
+                  channel % 64 * 2;
+  return widened(*(local const ushort*)(room + (at ^ (at >> 7 & 7) << 4)));
+}
+
+INLINE float sum_in_atom(local const uchar* room, ulong a, ulong b, uint row, uint column) {
+  float sum = 0;
+#pragma unroll 1
+  for (uint k = 0; k < 16; ++k)
+    sum += described(room, a, A_ALONG_DEPTH, row, k) * described(room, b, B_ALONG_DEPTH, column, k);
+  return sum;
+}
+
+INLINE void multiply_atom(float sums[SUMS], ulong a, ulong b, local const uchar* room) {
+#pragma unroll 1
+  for (uint i = 0; i < SUMS; ++i) {
+    sums[i] += sum_in_atom(room, a, b, warp() % 4 * 16 + lane() / 4 + i % 4 / 2 * 8,
+                           i / 4 * 8 + lane() % 4 * 2 + i % 2);
+  }
+}
+
+INLINE void begin_multiplies(float sums[SUMS]) {}
+INLINE void end_multiplies(void) {}
+INLINE void await_multiplies(float sums[SUMS]) {}
+#endif

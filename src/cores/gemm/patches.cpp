@@ -1,0 +1,60 @@
+#include "cores/gemm/patches.hpp"
+
+#include "cores/copy.hpp"
+
+namespace kernpick::detail {
+namespace {
+
+bool can_be_fetched(const View& view, Index count) {
+  const auto is_whole = [](Index elements) { return elements % piece_elements == 0; };
+  const Level &rows = view.rows.inner(), &columns = view.columns.inner();
+  return view.base.is_aligned() && view.rows.is_plain() && view.columns.is_plain() &&
+         columns.stride == 1 && is_whole(columns.size) && rows.stride >= 0 &&
+         is_whole(rows.stride) &&
+         (count == 1 || (is_whole(view.stride) && is_whole(view.run.stride)));
+}
+
+// The tensor copy engine skips at most 7 pixels at a time, and spans at most 256.
+bool can_box(const Reach& reach, Index box) {
+  return box == 1 || (reach.stride <= 8 && box * reach.stride <= 256);
+}
+
+}  // namespace
+
+Patches Patches::boxed() const {
+  Patches best = *this, tried = *this;
+  best.x.box = best.y.box = 1;
+  best.image.box = block_side;
+  // Among equals the last wins, whose places lie closest together.
+  for (tried.x.box = 1; tried.x.box <= block_side; tried.x.box *= 2) {
+    for (tried.y.box = 1; tried.x.box * tried.y.box <= block_side; tried.y.box *= 2) {
+      tried.image.box = block_side / tried.x.box / tried.y.box;
+      if (can_box(x, tried.x.box) && can_box(y, tried.y.box) &&
+          tried.row_blocks() <= best.row_blocks())
+        best = tried;
+    }
+  }
+  return best;
+}
+
+Patches patches_of(Plan& plan, const View& matrices, Index count) {
+  plan.require(support_program({matrices.base.type}));  // another call's may be misaligned
+  const View view = can_be_fetched(matrices, count)
+                        ? matrices
+                        : gather(plan, matrices, count, matrices.base.type, piece_elements);
+  Patches patches{view.base, matrices.columns.size(),
+                  Reach::of_places(view.rows.size(), view.rows.inner().stride, block_side)};
+  patches.runs = {count, view.stride};
+  if (view.run.size == 1) return patches;
+  patches.run = {view.run.size, view.stride};
+  patches.runs = {count / view.run.size, view.run.stride};
+  if (view.stride != 0) patches.image = {.size = view.run.size, .step = view.stride};
+  return patches;
+}
+
+Index elements_to_copy(const View& matrices, Index count) {
+  if (can_be_fetched(matrices, count)) return 0;
+  return volume({count, matrices.rows.size(), round_up(matrices.columns.size(), piece_elements)});
+}
+
+}  // namespace kernpick::detail

@@ -1,0 +1,151 @@
+// The main loops of 16 bits. On a device that lacks NVIDIA's matrix units, stand-ins run their lane
+// layouts.
+#include "kernels/examine.hpp"
+#include "runtime/retarget.hpp"
+
+namespace kernpick::test {
+namespace {
+
+using detail::Atom;
+
+// batch, channels in and out, input, filter, padding, stride, dilation, groups, bias
+Conv2d in_nhwc(Conv2d op, DataType type = DataType::bfloat16) {
+  op.type = type;
+  op.layout = Layout::nhwc;
+  return op;
+}
+
+class Blocks : public Examiner {
+ protected:
+  void SetUp() override {
+    Examiner::SetUp();
+    detail::Device& device = target().device;
+    if (!device.has(Atom::nvidia_16_bits)) {
+      if (device.is_cpu) GTEST_SKIP() << "the stand-ins are for a GPU's guise";
+      device.atoms = {Atom::nvidia_16_bits, Atom::hopper_16_bits};
+      device.has_stand_ins = true;
+      device.cores = 2;
+    }
+    target().disabled_families = {"channels", "clblast",   "direct", "gemm",
+                                  "gemv",     "reference", "tiny",   "winograd"};
+  }
+
+  // One tiling of each loop, so that the tests share a few programs.
+  template <class Interface, class Op>
+  static void examine_two_tilings(const Op& op) {
+    SCOPED_TRACE(Problem::of<Interface>(op).text());
+    const auto example = example_of<Interface>(op);
+    for (const std::string name : {"mma/128x64", "wgmma/64x128"}) {
+      if (name.starts_with("wgmma") && !target().device.has(Atom::hopper_16_bits)) continue;
+      Fixed<Interface> layer{context(), op, name};
+      const auto compiled = context().statistics().programs_compiled;
+      EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false})) << name;
+      EXPECT_TRUE(solves(context(), layer, example, {.accumulate = true})) << name;
+      EXPECT_TRUE(solves(context(), layer, example, {false, true})) << name;
+      EXPECT_EQ(context().statistics().programs_compiled, compiled)
+          << name << " compiled in a call";
+    }
+  }
+
+  template <class Op>
+  static void examine_two_tilings_each_way(const Op& op) {
+    examine_two_tilings<Forward<Op>>(op);
+    examine_two_tilings<Backward<Op>>(op);
+    examine_two_tilings<BackpropWeights<Op>>(op);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Blocks, testing::Values(Guise::own, Guise::gpu),
+                         testing::PrintToStringParamName());
+
+TEST_P(Blocks, PadImagesAsTheyFetchThem) {
+  examine_two_tilings_each_way(in_nhwc({3, 72, 16, {5, 6}, {2, 3}, 1}));
+  examine_two_tilings_each_way(
+      in_nhwc({2, 16, 24, {9, 7}, 3, {1, 2}, 2, {1, 2}, 1, true, Activation::relu}));
+}
+
+// Small enough for Oclgrind, which finds a missing barrier.
+TEST_P(Blocks, MultiplyOneBlock) {
+  examine_two_tilings<Forward<MatMul>>(
+      MatMul{.batch = 1, .m = 20, .n = 16, .k = 24, .type = DataType::bfloat16});
+}
+
+TEST_P(Blocks, TakeGroupsOfOddChannels) {
+  examine_two_tilings_each_way(in_nhwc({2, 34, 38, {4, 5}, 2, 0, 1, 1, 2, true}));
+}
+
+TEST_P(Blocks, GatherThePatchesOfFewChannels) {
+  examine_two_tilings_each_way(in_nhwc({2, 3, 8, {9, 7}, 3, 1, 1, 1, 1, true}));
+}
+
+TEST_P(Blocks, SplitALongSum) {
+  const Dense op{
+      .batch = 16, .inputs = 8200, .outputs = 8, .bias = true, .type = DataType::bfloat16};
+  examine_two_tilings<Forward<Dense>>(op);
+}
+
+TEST_P(Blocks, CopyInPiecesWhereScratchIsShort) {
+  MatMul op{
+      .batch = 2, .m = 300, .n = 11, .k = 67, .transpose_b = true, .type = DataType::bfloat16};
+  target().scratch_limit = static_cast<std::int64_t>(op.a_bytes() * 3 / 4);
+  examine_two_tilings<Forward<MatMul>>(op);
+}
+
+// Slow with stand-ins.
+using AllBlocks = Blocks;
+INSTANTIATE_TEST_SUITE_P(, AllBlocks, testing::Values(Guise::own, Guise::gpu),
+                         testing::PrintToStringParamName());
+
+TEST_P(AllBlocks, EveryTilingIsRight) {
+  list_thoroughly();
+  examine_all_directions(in_nhwc({3, 72, 136, {7, 9}, {1, 2}, {0, 1}, {2, 1}}));
+}
+
+TEST_P(AllBlocks, EveryTransposeInFloat16) {
+  for (const bool transpose_a : {false, true}) {
+    for (const bool transpose_b : {false, true}) {
+      MatMul op{2, 72, 136, 80, transpose_a, transpose_b};
+      op.type = DataType::float16;
+      examine_two_tilings<Forward<MatMul>>(op);
+    }
+  }
+}
+
+TEST_P(AllBlocks, OtherLayersAndLayouts) {
+  Conv2d op = in_nhwc({2, 16, 24, {9, 8}, 3, 1, 2, 1, 1, true});
+  op.weights_type = DataType::float32;
+  examine_two_tilings_each_way(op);
+  op.layout = Layout::nchw;
+  examine_two_tilings_each_way(op);
+  examine_two_tilings_each_way(in_nhwc({2, 16, 24, {9, 8}, 1, 0, 2}));
+  examine_two_tilings_each_way(in_nhwc({2, 16, 24, {19, 21}, 2, 0, 9}));
+  examine_two_tilings_each_way(ConvTranspose2d{
+      2, 16, 24, {5, 4}, 3, 1, 2, 1, 1, true, {}, {1, 0}, DataType::bfloat16, Layout::nhwc});
+}
+
+TEST_P(AllBlocks, HeadsThatInterleaveOrAreShared) {
+  target().disabled_families = {"clblast", "gemm", "gemv", "tiny"};
+  for (const char* strides :
+       {"b_strides.head=16 b_strides.row=48", "b_strides.head=0", "b_strides.batch=0"}) {
+    const Report report =
+        verify(context(),
+               Problem{std::string{"forward matmul batch=2 m=20 n=24 k=16 transpose_b=true heads=3 "
+                                   "a_strides.head=16 a_strides.row=144 type=bfloat16 "} +
+                       strides});
+    EXPECT_THAT(report.candidates,
+                testing::Each(testing::Field(&CandidateReport::outcome,
+                                             testing::AnyOf(Outcome::verified, Outcome::declined))))
+        << report;
+  }
+}
+
+TEST(Retargeting, UncoversTheInstructionsOfARecentDriver) {
+  EXPECT_EQ(
+      detail::retargeted("//\n.version 9.0\n.target sm_90, texmode_independent\n//@ a;\n//@ b;"),
+      "//\n.version 9.0\n.target sm_90a, texmode_independent\n    a;\n    b;");
+  for (const char* binary :
+       {"//\n.version 8.2\n.target sm_90\n", "//\n.version 9.0\n.target sm_100\n", "ELF"})
+    EXPECT_EQ(detail::retargeted(binary), std::nullopt) << binary;
+}
+
+}  // namespace
+}  // namespace kernpick::test
