@@ -1,4 +1,4 @@
-"""The layers that memory binds, on tensors of about 200 MB, and their share of its bandwidth."""
+"""The layers that memory binds, on 200 MB of float32, and their share of its bandwidth."""
 
 from typing import Any
 

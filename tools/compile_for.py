@@ -1,7 +1,9 @@
 """Compiles OpenCL sources with Intel's or AMD's compiler, and fails on what would hurt on their
-GPUs: an error, too much local memory, or registers that spill."""
+GPUs: an error, too much local memory, or registers that spill. For NVIDIA, Clang writes the PTX and
+ptxas assembles it, which checks the instructions that our kernels spell out."""
 
 import argparse
+import functools
 import os
 import re
 import subprocess
@@ -12,7 +14,12 @@ from itertools import product
 from pathlib import Path
 
 LOCAL_MEMORY = 64 * 1024
-DEVICES = {"intel": ["skl", "tgllp", "acm-g10"], "amd": ["gfx900", "gfx90a", "gfx1030"]}
+DEVICES = {
+    "intel": ["skl", "tgllp", "acm-g10"],
+    "amd": ["gfx900", "gfx90a", "gfx1030"],
+    "nvidia": ["sm_80", "sm_89", "sm_90a", "sm_100", "sm_120"],
+}
+NVIDIA_LOCAL_MEMORY = {"sm_90a": 227 * 1024}  # and 99 KiB on the least of the others
 
 
 def run(*command: str | Path, folder: str | None = None) -> str:
@@ -51,8 +58,34 @@ def for_amd(source: Path, device: str) -> tuple[int, int]:
     return local, 4 * largest(r"\.vgpr_spill_count: *(\d+)", assembly)
 
 
+@functools.cache
+def ptx_of(source: Path) -> str:
+    library = "-Xclang", "-mlink-builtin-bitcode", "-Xclang", "/usr/lib/clc/nvptx64--nvidiacl.bc"
+    target = "--target=nvptx64--nvidiacl", "-march=sm_80", "-DNVIDIA_AMPERE", *library
+    return run("clang-15", "-x", "cl", "-cl-std=CL1.2", "-w", "-O2", *target, "-S", "-o-", source)
+
+
+def assemble_for_nvidia(source: Path, device: str) -> None:
+    ptx = ptx_of(source)
+    if "//@ " in ptx and device != "sm_90a":
+        return
+    ptx = re.sub(r"\.version .*", ".version 8.8", ptx.replace("//@ ", ""))
+    ptx = ptx.replace(".target sm_80", f".target {device}")
+    # The driver allows larger arrays than ptxas alone does.
+    local = largest(r"\.shared .*\[(\d+)", ptx)
+    if local > NVIDIA_LOCAL_MEMORY.get(device, 99 * 1024):
+        raise ValueError(f"takes {local} bytes of local memory")
+    with tempfile.TemporaryDirectory() as folder:
+        ptx = re.sub(r"(\.shared .*\[)\d+", r"\g<1>1024", ptx)
+        Path(folder, "program.ptx").write_text(ptx, encoding="utf-8")
+        run("ptxas", "-O0", "-arch", device, "program.ptx", folder=folder)
+
+
 def fault_of(source: Path, device: str) -> str | None:
     try:
+        if device in DEVICES["nvidia"]:
+            assemble_for_nvidia(source, device)
+            return None
         local, spilled = (for_intel if device in DEVICES["intel"] else for_amd)(
             source.resolve(), device
         )

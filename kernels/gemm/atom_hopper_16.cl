@@ -20,7 +20,8 @@ INLINE ulong deeper(ulong operand, int depth, const bool along_depth) {
 #define SIXTEEN(i) FOUR(i), FOUR(i + 4), FOUR(i + 8), FOUR(i + 12)
 #define OPERANDS_1 SIXTEEN(0), SIXTEEN(16)
 #define OPERANDS_2 OPERANDS_1, SIXTEEN(32), SIXTEEN(48)
-#define OPERANDS_4 OPERANDS_2, SIXTEEN(64), SIXTEEN(80), SIXTEEN(96), SIXTEEN(112)
+#define OPERANDS_3 OPERANDS_2, SIXTEEN(64), SIXTEEN(80)
+#define OPERANDS_4 OPERANDS_3, SIXTEEN(96), SIXTEEN(112)
 #define NAMES_1                                            \
   "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15," \
   "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
@@ -29,15 +30,19 @@ INLINE ulong deeper(ulong operand, int depth, const bool along_depth) {
   ","                                                                \
   "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47," \
   "%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
+#define NAMES_3                                                      \
+  NAMES_2                                                            \
+  ","                                                                \
+  "%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79," \
+  "%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95"
 #define NAMES_4                                                                  \
-  NAMES_2                                                                        \
+  NAMES_3                                                                        \
   ","                                                                            \
-  "%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79,"             \
-  "%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95,"             \
   "%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111," \
   "%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127"
 #define INSTRUCTION_1 "m64n64k16" TYPES " {" NAMES_1 "}, %32, %33, 1, 1, 1, %34, %35;"
 #define INSTRUCTION_2 "m64n128k16" TYPES " {" NAMES_2 "}, %64, %65, 1, 1, 1, %66, %67;"
+#define INSTRUCTION_3 "m64n192k16" TYPES " {" NAMES_3 "}, %96, %97, 1, 1, 1, %98, %99;"
 #define INSTRUCTION_4 "m64n256k16" TYPES " {" NAMES_4 "}, %128, %129, 1, 1, 1, %130, %131;"
 #define TYPES ".f32." NARROW_NAME "." NARROW_NAME
 #define ALL_SUMS PASTE(OPERANDS_, BLOCKS_N)

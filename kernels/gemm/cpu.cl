@@ -1,14 +1,16 @@
 // The matrix core's CPU main loop. A group is one work-item, and computes one block of c. For each
 // slice of the depth it packs a narrow panel of b, which stays in the first-level cache, and runs
-// a register tile down the block. Elements of a are broadcast from where they lie.
+// a register tile down the block. Elements of a are broadcast from where they lie, or from a
+// widened copy if they have 16 bits.
 //   WIDTH            floats in a native vector
 //   ITEM_M, VECTORS  the register tile: rows, and vectors in each
 //   BLOCK_K          the depth of a slice
-//   LARGEST_BLOCK, LONGEST_SIDE  bound the block, whose size is an argument
+//   LARGEST_BLOCK, LONGEST_SIDE, MOST_ROWS  bound the block, whose size is an argument
 #include "gemm/product.cl"
 #include "lib/transpose8.cl"
 
 #define ITEM_N (VECTORS * WIDTH)
+#define WIDENED_ROW (BLOCK_K + 16)  // so that rows lie in different sets of the cache
 #define ALIGNED __attribute__((aligned(64)))
 typedef PASTE(float, WIDTH) Vector;
 
@@ -26,12 +28,13 @@ INLINE float8 gather8(global const Element* from, const int* at) {
                   load(from + at[4]), load(from + at[5]), load(from + at[6]), load(from + at[7]));
 }
 
-// Packs eight lines of b, whichever way they run in memory. `depth` is a multiple of 8.
-INLINE void pack_eight(float* panel, global const Element* b, const int* lines, const int* depths,
-                       int depth) {
+// Packs eight lines as columns of a panel, whichever way they run in memory. `depth` is a multiple
+// of 8.
+INLINE void pack_eight(float* panel, const int leading_dim, global const Element* b,
+                       const int* lines, const int* depths, int depth) {
   if (are_adjacent(lines)) {
     b += lines[0];
-    for (int k = 0; k < depth; ++k) *(float8*)(panel + k * ITEM_N) = LOAD(8, b + depths[k]);
+    for (int k = 0; k < depth; ++k) *(float8*)(panel + k * leading_dim) = LOAD(8, b + depths[k]);
     return;
   }
   for (int k = 0; k < depth; k += 8) {
@@ -41,17 +44,18 @@ INLINE void pack_eight(float* panel, global const Element* b, const int* lines, 
       for (int i = 0; i < 8; ++i) block[i] = LOAD(8, b + depths[k] + lines[i]);
       transpose8(block);
 #pragma unroll
-      for (int i = 0; i < 8; ++i) *(float8*)(panel + (k + i) * ITEM_N) = block[i];
+      for (int i = 0; i < 8; ++i) *(float8*)(panel + (k + i) * leading_dim) = block[i];
     } else {
       for (int i = k; i < k + 8; ++i)
-        *(float8*)(panel + i * ITEM_N) = gather8(b + depths[i], lines);
+        *(float8*)(panel + i * leading_dim) = gather8(b + depths[i], lines);
     }
   }
 }
 
 // Each slice is summed apart and then added, which keeps long sums accurate.
 INLINE void multiply(float* sums, int leading_dim, bool first_slice, global const Element* a,
-                     const int* rows, const int* depths, int depth, const float* panel) {
+                     const int* rows, const int* depths, int depth, const float* panel,
+                     const float* widened_a) {
   global const Element* lines[ITEM_M];
   Vector tile[ITEM_M][VECTORS] = {{0}};
 #pragma unroll
@@ -63,7 +67,9 @@ INLINE void multiply(float* sums, int leading_dim, bool first_slice, global cons
 #pragma unroll
     for (int i = 0; i < ITEM_M; ++i) {
 #pragma unroll
-      for (int j = 0; j < VECTORS; ++j) tile[i][j] += load(lines[i] + at) * columns[j];
+      for (int j = 0; j < VECTORS; ++j)
+        tile[i][j] +=
+            (HAS_NARROW ? widened_a[i * WIDENED_ROW + k] : load(lines[i] + at)) * columns[j];
     }
   }
 #pragma unroll
@@ -135,6 +141,7 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Resul
                                IN_AS(Weight, bias), OUT_AS(Result, row_sums)) {
   float sums[LARGEST_BLOCK] ALIGNED;
   float panel[BLOCK_K * ITEM_N] ALIGNED;
+  float widened_a[HAS_NARROW ? MOST_ROWS * WIDENED_ROW : 1] ALIGNED;
   int rows[LONGEST_SIDE], columns[LONGEST_SIDE], a_depths[BLOCK_K], b_depths[BLOCK_K];
 
   const Share share = share_of(product, get_group_id(0));
@@ -148,21 +155,27 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Resul
                        columns};
   global const Element* a = START(a) + matrix_at(product.a, share.matrix);
   global const Element* b = START(b) + matrix_at(product.b, share.matrix);
-  tabulate(rows, product.a.rows, share.row, product.tile_m, m);
+  tabulate(rows, product.a.rows, share.row, (product.tile_m + 7) & ~7, m);
   tabulate(columns, product.b.rows, share.column, product.tile_n, n);
 
   for (uint first = share.begin; first < share.end; first += BLOCK_K) {
     const int depth = min((uint)BLOCK_K, share.end - first);
     const int packed_depth = (depth + 7) & ~7;
-    tabulate(a_depths, product.a.columns, first, depth, share.end);
+    tabulate(a_depths, product.a.columns, first, packed_depth, share.end);
     tabulate(b_depths, product.b.columns, first, packed_depth, share.end);
+    for (int top = 0; HAS_NARROW && top < block.height + ITEM_M - 1 && top < product.tile_m;
+         top += 8) {
+      for (int k = 0; k < depth; k += 8)
+        pack_eight(widened_a + top * WIDENED_ROW + k, WIDENED_ROW, a, a_depths + k, rows + top, 8);
+    }
     for (int left = 0; left < block.width; left += ITEM_N) {
       for (int j = 0; j < ITEM_N; j += 8) {
-        pack_eight(panel + j, b, columns + left + j, b_depths, packed_depth);
+        pack_eight(panel + j, ITEM_N, b, columns + left + j, b_depths, packed_depth);
       }
       for (int top = 0; top < block.height; top += ITEM_M) {
         multiply(sums + top * block.leading_dim + left, block.leading_dim, first == share.begin, a,
-                 rows + top, a_depths, depth, panel);
+                 rows + top, a_depths, depth, panel,
+                 widened_a + (HAS_NARROW ? top * WIDENED_ROW : 0));
       }
     }
   }

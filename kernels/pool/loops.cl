@@ -82,12 +82,16 @@ kernel void backward_by_pixel(const Pooling pool, const Divisor rows, const Divi
   global const Element* input = START(input) + plane * pool.height * pool.width;
   global const Element* grad_output = START(grad_output) + plane * pool.out_height * pool.out_width;
   float sum = 0;
-  FOR_WINDOWS_OVER(pool, y, x, out_y, out_x) {
-    const int window = out_y * pool.out_width + out_x;
-    if (!pool.is_max) {
-      sum += load(grad_output + window) / divisor_at(pool, out_y, out_x);
-    } else if (find_largest(pool, input, out_y, out_x) == y * pool.width + x) {
-      sum += load(grad_output + window);
+  for (int out_y = min((y + pool.pad_y) / pool.stride_y, pool.out_height - 1);
+       out_y >= 0 && out_y * pool.stride_y + reach_y(pool) > y + pool.pad_y; --out_y) {
+    for (int out_x = min((x + pool.pad_x) / pool.stride_x, pool.out_width - 1);
+         out_x >= 0 && out_x * pool.stride_x + reach_x(pool) > x + pool.pad_x; --out_x) {
+      const int window = out_y * pool.out_width + out_x;
+      if (!pool.is_max) {
+        sum += load(grad_output + window) / divisor_at(pool, out_y, out_x);
+      } else if (find_largest(pool, input, out_y, out_x) == y * pool.width + x) {
+        sum += load(grad_output + window);
+      }
     }
   }
   put(START(grad_input) + get_global_id(0), sum, pool.accumulate);

@@ -32,13 +32,6 @@ INLINE int first_pixel(const Pooling pool, const Window window) {
   return has_taps ? window.top * pool.width + window.left : -1;
 }
 
-// The windows within whose reach a pixel lies.
-#define FOR_WINDOWS_OVER(pool, y, x, out_y, out_x)                                    \
-  for (int out_y = min((y + pool.pad_y) / pool.stride_y, pool.out_height - 1);        \
-       out_y >= 0 && out_y * pool.stride_y + reach_y(pool) > y + pool.pad_y; --out_y) \
-    for (int out_x = min((x + pool.pad_x) / pool.stride_x, pool.out_width - 1);       \
-         out_x >= 0 && out_x * pool.stride_x + reach_x(pool) > x + pool.pad_x; --out_x)
-
 // How many elements a window's mean is taken over. What overhangs the padding never counts.
 INLINE float divisor_at(const Pooling pool, int out_y, int out_x) {
   const int margin_y = pool.counts_padding ? pool.pad_y : 0;

@@ -91,14 +91,6 @@ void sum_rows(Plan& plan, const View& source, const Destination& destination) {
   sum_splits(plan, partial, splits, destination);
 }
 
-void sum_channels(Plan& plan, Address tensor, Index batch, Index channels, Index pixels,
-                  Address sums, bool accumulate) {
-  sum_rows(
-      plan,
-      {tensor, {Level{channels, pixels}}, {batch_level(batch, channels * pixels), {pixels, 1}}},
-      Destination::vector(sums, channels, accumulate));
-}
-
 void sum_splits(Plan& plan, Address source, Index splits, const Destination& destination) {
   const Index elements = destination.elements();
   launch(plan, View::dense(source, splits, elements, elements).transposed(), 1, destination);

@@ -35,10 +35,6 @@ Index small_group(const Device& device);
 // Uses scratch, if there is room, where rows are too few to fill the device.
 void sum_rows(Plan& plan, const View& source, const Destination& destination);
 
-// The sum of each channel of [batch][channels][pixels]: a bias gradient.
-void sum_channels(Plan& plan, Address tensor, Index batch, Index channels, Index pixels,
-                  Address sums, bool accumulate);
-
 // Adds up `splits` dense copies of the destination that lie one after another.
 void sum_splits(Plan& plan, Address source, Index splits, const Destination& destination);
 

@@ -25,6 +25,22 @@ TEST(Manual, PackedAttention) {
   EXPECT_EQ(scores.a_bytes() / sizeof(float), batch * time * 3 * heads * depth - keys_and_values);
 }
 
+TEST(Manual, SixteenBits) {
+  const Context context{quick()};
+  const std::vector values(std::size_t{256} * 256 * 9, 0.1F);
+  const kp::Conv2d conv{.batch = 64,
+                        .in_channels = 256,
+                        .out_channels = 256,
+                        .input = 14,
+                        .filter = 3,
+                        .padding = 1,
+                        .type = kp::DataType::bfloat16,
+                        .layout = kp::Layout::nhwc};
+  const kp::Buffer weights{context, kp::encode(values, conv.type)};  // from floats
+  EXPECT_EQ(weights.bytes(), conv.weights_bytes());
+  EXPECT_EQ(kp::decode(weights.read<std::byte>(), conv.type).back(), 0x1.9ap-4F);
+}
+
 TEST(Manual, TwoBuffers) {
   const Context context{quick()};
   Buffer current{context, std::array{1.0F}}, next{context, sizeof(float)};

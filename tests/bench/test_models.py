@@ -50,14 +50,14 @@ class Text(unittest.TestCase):
     def test_sums_ratios_and_what_is_left_out(self):
         picks = [Pick("a", 1, ADD, "map", 4e-3, 0, 0), Pick("b", 3, RELU, "map", 2e-3, 4e9, 6e6)]
         steps = {"float32": Step(0.02, ["NCHW"]), "bfloat16": Step(2e-3, ["NHWC", "a kernel"])}
-        model = Model("net", ["embedding"], {"float32": picks, "tf32": picks[:1]}, steps)
+        model = Model("net", ["embedding"], {"float32": picks, "bfloat16": picks[:1]}, steps)
         text = " ".join(as_text(StepTimes([model]), layers=1).split())
         for expected in [
             "pick b forward activate 3 6.00 2.0 3 map net, TF32",
             "net 10.0 4.0 20.0 2.0",
             "net: our sum leaves out embedding",
             "float32 is 2.00 times as fast as PyTorch in float32 (NCHW)",
-            "TF32 is 0.50 times as fast as PyTorch in bfloat16 (NHWC, a kernel)",
+            "bfloat16 is 0.50 times as fast as PyTorch in bfloat16 (NHWC, a kernel)",
         ]:
             self.assertIn(expected, text)
 

@@ -98,8 +98,19 @@ TEST_F(Jobs, TheQuickSetHasEveryOperationAndDirection) {
                                      "forward activate", "backward activate", "forward max_pool2d",
                                      "backward max_pool2d", "forward softmax_cross_entropy",
                                      "backward softmax_cross_entropy", "forward sgd"}));
-  EXPECT_EQ(kinds.size(), 5 * 3 + 9 * 2 + 6U)
+  EXPECT_EQ(kinds.size(), 5 * 3 + 9 * 2 + 8U)
       << "layers with weights, those without, and optimisers";
+}
+
+TEST(FieldsOfFlags, GoWhereAnOperationHasThemAndAProblemDoesNot) {
+  const auto jobs =
+      with_fields(read_jobs({"forward batch_norm batch=2 channels=3",
+                             "forward sgd size=5 type=float16", "forward update_loss_scale"}),
+                  {"type=bfloat16", "layout=nhwc"});
+  EXPECT_EQ(jobs.at(0).problem.text(),
+            "forward batch_norm batch=2 channels=3 type=bfloat16 layout=nhwc");
+  EXPECT_EQ(jobs.at(1).problem.text(), "forward sgd size=5 type=float16");
+  EXPECT_EQ(jobs.at(2).problem.text(), "forward update_loss_scale");
 }
 
 }  // namespace

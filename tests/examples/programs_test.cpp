@@ -59,6 +59,12 @@ TEST(TrainResnet, HasShortcutsAndBatchNormalisation) {
   EXPECT_THAT(result.output, HasSubstr("test accuracy 1.0000"));
 }
 
+TEST(TrainMnist, LearnsInFloat16WithAScaledLoss) {
+  const Result result = train_mnist("--net 4n --epochs 12 --batch 16 --type float16 --layout nhwc");
+  EXPECT_THAT(result.output, HasSubstr("find_overflow"));
+  EXPECT_THAT(result.output, ContainsRegex("epoch 12/12 [^\n]* test accuracy 1\\.0000\n"));
+}
+
 TEST(Attention, ItsGradientIsRightAtEachLengthWithOneSearch) {
   const Result result = run("attention");
   EXPECT_TRUE(result.succeeded);
@@ -74,6 +80,7 @@ TEST(TrainMnist, FailsWithAMessageOnBadInput) {
                                            {"--net 3n", "has label 3"},
                                            {"--epochs 0", "--epochs"},
                                            {"--batch -1", "--batch"},
+                                           {"--type half", "--type"},
                                            {"--seed many", "--seed"}}) {
     const Result result = train_mnist(arguments);
     EXPECT_FALSE(result.succeeded) << arguments;

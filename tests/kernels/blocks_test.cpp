@@ -1,6 +1,7 @@
 // The main loops of 16 bits. On a device that lacks NVIDIA's matrix units, stand-ins run their lane
 // layouts.
 #include "kernels/examine.hpp"
+#include "kernels/seeded.hpp"
 #include "runtime/retarget.hpp"
 
 namespace kernpick::test {
@@ -26,7 +27,7 @@ class Blocks : public Examiner {
       device.has_stand_ins = true;
       device.cores = 2;
     }
-    target().disabled_families = {"channels", "clblast",   "direct", "gemm",
+    target().disabled_families = {"channels", "clblast",   "col2im", "direct",  "gemm",
                                   "gemv",     "reference", "tiny",   "winograd"};
   }
 
@@ -61,6 +62,7 @@ TEST_P(Blocks, PadImagesAsTheyFetchThem) {
   examine_two_tilings_each_way(in_nhwc({3, 72, 16, {5, 6}, {2, 3}, 1}));
   examine_two_tilings_each_way(
       in_nhwc({2, 16, 24, {9, 7}, 3, {1, 2}, 2, {1, 2}, 1, true, Activation::relu}));
+  examine_two_tilings_each_way(in_nhwc({2, 56, 56, {7, 6}, 3, 1, 2}));
 }
 
 // Small enough for Oclgrind, which finds a missing barrier.
@@ -69,8 +71,17 @@ TEST_P(Blocks, MultiplyOneBlock) {
       MatMul{.batch = 1, .m = 20, .n = 16, .k = 24, .type = DataType::bfloat16});
 }
 
+TEST_P(Blocks, FetchARowOfTapsAsOneRun) {
+  examine_two_tilings_each_way(in_nhwc({2, 8, 16, {5, 7}, {2, 5}, 2}));
+  examine_two_tilings_each_way(in_nhwc({2, 24, 32, {6, 17}, {3, 7}, {1, 0}, 2, 1, 1, true}));
+}
+
 TEST_P(Blocks, TakeGroupsOfOddChannels) {
   examine_two_tilings_each_way(in_nhwc({2, 34, 38, {4, 5}, 2, 0, 1, 1, 2, true}));
+}
+
+TEST_P(Blocks, MergeSmallGroups) {
+  examine_two_tilings_each_way(in_nhwc({2, 48, 96, {4, 5}, 2, 0, 1, 1, 12, true}));
 }
 
 TEST_P(Blocks, GatherThePatchesOfFewChannels) {
@@ -88,6 +99,26 @@ TEST_P(Blocks, CopyInPiecesWhereScratchIsShort) {
       .batch = 2, .m = 300, .n = 11, .k = 67, .transpose_b = true, .type = DataType::bfloat16};
   target().scratch_limit = static_cast<std::int64_t>(op.a_bytes() * 3 / 4);
   examine_two_tilings<Forward<MatMul>>(op);
+}
+
+TEST_P(Blocks, TakeRandomConvolutions) {
+  for_seeded_shapes(20, [] {
+    const auto groups = *rc::gen::element(1, 1, 1, 2, 6);
+    const auto channels = [&] {
+      return groups * (any(0, 2) > 0 ? 8 * any(1, 10 / groups) : any(3, 70 / groups));
+    };
+    examine_two_tilings_each_way(in_nhwc({.batch = any(1, 4),
+                                          .in_channels = channels(),
+                                          .out_channels = channels(),
+                                          .input = any_size(7, 11),
+                                          .filter = any_size(1, 4),
+                                          .padding = any_size(0, 3),
+                                          .stride = any_size(1, 3),
+                                          .dilation = any(0, 2) > 0 ? Size2d{1} : any_size(1, 2),
+                                          .groups = groups,
+                                          .bias = any(0, 1) > 0,
+                                          .extra_padding = any_size(0, 1)}));
+  });
 }
 
 // Slow with stand-ins.

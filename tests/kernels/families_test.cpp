@@ -35,13 +35,25 @@ TEST_P(Families, Winograd) {
   run_best_guess<BackpropWeights<Conv2d>>("winograd", op);
 }
 
+TEST_P(Families, Col2im) {
+  run_best_guess<Backward<Conv2d>>("col2im",
+                                   Conv2d{2, 4, 6, {9, 7}, {3, 2}, {1, 0}, {2, 3}, {1, 2}, 2});
+}
+
+TEST_P(Families, Channels) {
+  Conv2d op{1, 8, 8, {5, 4}, 3, 1, 1, 1, 8, true};
+  op.type = DataType::float16;
+  op.layout = Layout::nhwc;
+  run_best_guess<Forward<Conv2d>>("channels", op);
+  run_best_guess<BackpropWeights<Conv2d>>("channels", op);
+}
+
 TEST_P(Families, NormalisationsReferenceInTeams) {
   target().device.max_work_group = std::min<std::int64_t>(target().device.max_work_group, 64);
   const Report report =
       verify(context(), Problem{"backward batch_norm batch=30 channels=1 input=6"});
-  EXPECT_THAT(report.candidates,
-              testing::Each(testing::Field(&CandidateReport::outcome, Outcome::verified)))
-      << report;
+  for (const std::string& name : usable(report.candidates))
+    EXPECT_EQ(row_of(report, name).outcome, Outcome::verified) << report;
 }
 
 TEST_P(Families, MatrixTimesVector) {

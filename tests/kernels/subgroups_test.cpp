@@ -15,8 +15,8 @@ class Subgroups : public Examiner {
       GTEST_SKIP() << "the device has no Intel sub-groups";
     }
     list_thoroughly();
-    target().disabled_families = {"clblast",   "direct", "gemm",    "gemv",
-                                  "reference", "tiny",   "winograd"};
+    target().disabled_families = {"clblast", "col2im",    "direct", "gemm",
+                                  "gemv",    "reference", "tiny",   "winograd"};
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Subgroups, testing::Values(Guise::own, Guise::gpu),
@@ -29,6 +29,8 @@ TEST_P(Subgroups, EveryChoiceIsRight) {
   examine_all_directions(Conv2d{3, 6, 10, {9, 70}, 3, 1, {2, 1}, 1, 2, true});
   examine_all_directions(Conv2d{2, 5, 35, {11, 9}, {2, 3}, 0, 2, {2, 1}});
   examine<Forward<MatMul>>(MatMul{3, 67, 64, 17, true, false});
+  examine<Forward<MatMul>>(
+      MatMul{.batch = 1, .m = 9, .n = 64, .k = 17, .type = DataType::bfloat16});
 }
 
 }  // namespace

@@ -58,6 +58,30 @@ TEST_P(Types, AGradientOfWeightsIsRoundedOnceInSlices) {
 
 TEST_P(Types, TheOtherLayersInNhwc) { expect_verified(small_problems(), "bfloat16", "nhwc"); }
 
+// The first of equal elements takes the gradient, and the last NaN, whichever work-item meets it.
+TEST_P(Types, GlobalMaxPoolingInNhwcBreaksTiesInOrder) {
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  constexpr std::size_t channels = 24, pixels = std::size_t{19} * 17;
+  const MaxPool2d op =
+      stored_as(MaxPool2d{1, channels, {19, 17}, {19, 17}}, bfloat16, Layout::nhwc);
+  Operand input{.values = std::vector(channels * pixels, -INFINITY), .type = bfloat16};
+  Operand gradient{.exact = std::vector(channels * pixels, 0.0), .type = bfloat16};
+  for (std::size_t channel = 0; channel < channels; ++channel) {
+    const std::size_t first = 5 * channel, last = pixels - 1 - 7 * channel;
+    const float value = std::array{1.0F, nan, -INFINITY}[channel % 3];
+    input.values[first * channels + channel] = input.values[last * channels + channel] = value;
+    gradient.exact[std::array{first, last, std::size_t{0}}[channel % 3] * channels + channel] = 1;
+  }
+  using Args = MaxPool2d::BackwardArgs;
+  Example<Args> example;
+  example.add(&Args::input, input);
+  example.add(&Args::grad_output, {.values = std::vector(channels, 1.0F), .type = bfloat16});
+  example.add(&Args::grad_input, gradient);
+  for (const std::string& name : usable(candidates<Backward<MaxPool2d>>(context(), op)))
+    EXPECT_TRUE(solves(context(), Fixed<Backward<MaxPool2d>>{context(), op, name}, example))
+        << name;
+}
+
 // Slow, since each type and layout has programs of its own.
 using AllTypes = Types;
 INSTANTIATE_TEST_SUITE_P(, AllTypes, testing::Values(Guise::own, Guise::gpu),

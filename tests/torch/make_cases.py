@@ -345,7 +345,10 @@ def loss_scaling():
         store("forward find_overflow size=21", given, {"overflow": found})
     for overflow, scale, clean in ((0, 8, 1), (0, 8, 2), (1, 8, 2), (0, 2.0**127, 2)):
         given = {"overflow": overflow * one, "loss_scale": scale * one, "clean_steps": clean * one}
-        after = {"loss_scale": given["loss_scale"].float(), "clean_steps": given["clean_steps"].int()}
+        after = {
+            "loss_scale": given["loss_scale"].float(),
+            "clean_steps": given["clean_steps"].int(),
+        }
         torch._amp_update_scale_(*after.values(), given["overflow"].float(), 2, 0.25, 3)
         after |= {"overflow": zero, "steps_taken": (6 - overflow) * one}
         problem = "forward update_loss_scale backoff=0.25 interval=3"

@@ -151,7 +151,8 @@ void multiply_blocks(Plan& plan, const BlockProduct& product, const Choice& choi
 
   const Plan::Scope scope{plan};
   constexpr Index bytes_of_two_tensor_maps = 256;
-  const Index most_groups = device.cores * tiling.groups_per_core;
+  const Index most_groups =
+      std::min(device.cores * tiling.groups_per_core, size.tiles(tiling) * size.steps);
   const bool is_persistent = choice.kernel.is_persistent;
   const Address maps =
       is_persistent ? plan.allocate(most_groups * bytes_of_two_tensor_maps, DataType::boolean)

@@ -9,6 +9,7 @@ namespace {
 
 constexpr Index largest_block = 32768;  // floats; gemm/cpu.cl keeps a block on its stack
 constexpr Index longest_side = 1024;
+constexpr Index most_rows = 576;
 
 struct Blocking {
   Index item_m, vectors;  // the register tile: rows, and native vectors in each
@@ -47,7 +48,8 @@ void multiply_as_given(Plan& plan, const Product& product, const Blocking& block
                                       {"VECTORS", blocking.vectors},
                                       {"BLOCK_K", blocking.block_k},
                                       {"LARGEST_BLOCK", largest_block},
-                                      {"LONGEST_SIDE", longest_side}}},
+                                      {"LONGEST_SIDE", longest_side},
+                                      {"MOST_ROWS", most_rows}}},
                   .group_size = 1,
                   .tile_m = block_m,
                   .tile_n = block_n,
@@ -88,7 +90,7 @@ std::vector<MainLoop> cpu_loops(const Product& product, const Device& device) {
   constexpr Index usual_block_k = 256;
   std::vector<Blocking> blockings;
   for (const Index block_k : {usual_block_k, Index{128}}) {
-    for (const Index block_m : {usual_block_m, Index{72}, Index{144}, Index{576}}) {
+    for (const Index block_m : {usual_block_m, Index{72}, Index{144}, most_rows}) {
       for (const bool flipped : {false, true}) {
         blockings.push_back({6 * scale, 2, width, block_m, block_k, flipped});
         blockings.push_back({4 * scale, width == 4 ? 2 : 3, width, block_m, block_k, flipped});

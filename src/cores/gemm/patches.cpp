@@ -1,7 +1,5 @@
 #include "cores/gemm/patches.hpp"
 
-#include "cores/copy.hpp"
-
 namespace kernpick::detail {
 namespace {
 
@@ -12,6 +10,24 @@ bool can_be_fetched(const View& view, Index count) {
          columns.stride == 1 && is_whole(columns.size) && rows.stride >= 0 &&
          is_whole(rows.stride) &&
          (count == 1 || (is_whole(view.stride) && is_whole(view.run.stride)));
+}
+
+constexpr Index rows_per_item = 4;
+
+Program copying_program(DataType type) {
+  return Program{"gemm/patches.cl", {{"ROWS", rows_per_item}}}.storing({type});
+}
+
+View copy_in_pieces(Plan& plan, const View& source, Index count) {
+  const Index rows = source.rows.size(), pieces = ceil_div(source.columns.size(), piece_elements);
+  const Index row_groups = ceil_div(rows, rows_per_item), row = pieces * piece_elements;
+  const Address copy = plan.allocate(volume({count, rows, row}), source.base.type);
+  int32(count * rows * row);  // the kernels index it in 32 bits
+  const Index items = count * row_groups * pieces;
+  plan.launch(copying_program(copy.type), "copy_pieces",
+              Grid::covering(items, small_group(plan.device())), source.packed(), int32(items),
+              divisor(pieces), divisor(row_groups), source.base, copy);
+  return View::dense(copy, rows, row, row);
 }
 
 // The tensor copy engine skips at most 7 pixels at a time, and spans at most 256.
@@ -38,10 +54,9 @@ Patches Patches::boxed() const {
 }
 
 Patches patches_of(Plan& plan, const View& matrices, Index count) {
-  plan.require(support_program({matrices.base.type}));  // another call's may be misaligned
-  const View view = can_be_fetched(matrices, count)
-                        ? matrices
-                        : gather(plan, matrices, count, matrices.base.type, piece_elements);
+  plan.require(copying_program(matrices.base.type));  // another call's may be misaligned
+  const View view =
+      can_be_fetched(matrices, count) ? matrices : copy_in_pieces(plan, matrices, count);
   Patches patches{view.base, matrices.columns.size(),
                   Reach::of_places(view.rows.size(), view.rows.inner().stride, block_side)};
   patches.runs = {count, view.stride};

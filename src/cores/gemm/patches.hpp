@@ -22,6 +22,10 @@ struct Reach {
     return {.size = size, .step = step, .places = size, .box = box};
   }
 
+  static Reach of_taps(Index size, Index step) {
+    return {.size = size, .step = step, .taps = size};
+  }
+
   [[nodiscard]] Index boxes() const { return ceil_div(places, box); }
 };
 

@@ -6,9 +6,11 @@ namespace {
 // Four warps to each block of a, and one that copies. A core has 227 KiB of local memory.
 constexpr auto tilings = std::to_array<BlockTiling>({
     {2, 4, 4, 288},
+    {2, 3, 5, 288},
     {2, 2, 6, 288},
     {4, 1, 4, 544},
     {1, 4, 5, 160},
+    {1, 3, 3, 160, 2},
     {1, 2, 4, 160, 2},
     {2, 1, 3, 288, 2},
 });
@@ -29,7 +31,7 @@ MainLoops wgmma_loops(const Product& product, const Target& target) {
                       .defines = defines_for,
                       .is_persistent = !target.device.has_stand_ins,
                       .cycles_per_block = 128,
-                      .standard_count = 3},
+                      .standard_count = 4},
                      pool);
 }
 

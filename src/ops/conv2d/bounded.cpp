@@ -36,6 +36,22 @@ struct Pixels {
   }
 };
 
+Index fetched_channels(const Pass& pass) {
+  return pass.direction == Direction::backward ? pass.geometry.out_channels
+                                               : pass.geometry.channels;
+}
+
+// Where pixels have few channels, a row of taps is fetched as one run of them, which fills the
+// blocks better. The image is then padded at its sides in scratch, so it must save a third.
+bool fetches_runs(const Pass& pass) {
+  const Extent& x = pass.geometry.x;
+  const Index channels = fetched_channels(pass);
+  const Index taps =
+      pass.direction == Direction::backward ? ceil_div(x.filter, x.stride) : x.filter;
+  return pass.geometry.groups == 1 && x.dilation == 1 && channels % piece_elements == 0 &&
+         3 * ceil_div(taps * channels, block_side) <= 2 * taps * ceil_div(channels, block_side);
+}
+
 Reach under_filter(Reach pixels, const Extent& axis) {
   pixels.places = axis.output;
   pixels.taps = axis.filter;
@@ -46,11 +62,15 @@ Reach under_filter(Reach pixels, const Extent& axis) {
 }
 
 Patches input_patches(Plan& plan, const Pass& pass) {
-  const Pixels input{plan, pass.inputs(), pass.geometry.groups, false};
-  return input
-      .as(under_filter(input.x, pass.geometry.x), under_filter(input.y, pass.geometry.y),
-          input.image)
-      .boxed();
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  const Range columns = fetches_runs(pass) ? Range{-x.padding, x.span() - x.padding} : Range{};
+  const Pixels input{plan, covering(plan, pass.inputs(), {}, columns), groups, false};
+  Patches patches = input.as(under_filter(input.x, x), under_filter(input.y, y), input.image);
+  if (fetches_runs(pass)) {
+    patches.channels *= x.filter;
+    patches.x = Reach::of_places(x.output, x.stride * channels);
+  }
+  return patches.boxed();
 }
 
 // The filters of a group as places along x.
@@ -61,14 +81,14 @@ Reach along_filters(const Pixels& filters) {
 void add_forward(Plan& plan, const Pass& pass, const MainLoop& loop) {
   const Geometry& geometry = pass.geometry;
   const Pixels filters{plan, pass.filters(), geometry.groups, true};
-  const Reach taps{.size = geometry.taps(), .step = filters.x.step, .taps = geometry.taps()};
-  const View output{pass.output,
-                    {Level{pass.batch * area(geometry.output()), pass.outputs().channels}},
-                    {Level{geometry.out_channels, 1}},
-                    geometry.out_channels};
+  const Index run = fetches_runs(pass) ? geometry.x.filter : 1;
+  Patches weights = filters.as(along_filters(filters),
+                               Reach::of_taps(geometry.taps() / run, run * filters.x.step), {});
+  weights.channels *= run;
+  const View output = pass.outputs().channels_by_pixels(geometry.groups).transposed();
   loop.multiply_blocks(
       plan, {{input_patches(plan, pass), true},
-             {filters.as(along_filters(filters), taps, {}), true},
+             {weights, true},
              {output, pass.epilogue(geometry.out_channels).transposed(), geometry.groups}});
 }
 
@@ -88,9 +108,7 @@ void add_weights(Plan& plan, const Pass& pass, const MainLoop& loop) {
                                  {.accumulate = pass.accumulate},
                                  geometry.groups}});
   }
-  if (!pass.bias) return;
-  sum_channels(plan, pass.output, pass.batch * area(geometry.output()), pass.outputs().channels, 1,
-               pass.bias, pass.accumulate);
+  if (pass.bias) add_bias_gradient(plan, pass.outputs(), pass.bias, pass.accumulate);
 }
 
 Reach over_phase(Reach outputs, const Phase& phase) {
@@ -106,30 +124,71 @@ Reach taps_of(const Reach& filter, const Phase& phase) {
   return Reach::of_places(phase.taps, phase.tap_step * filter.step);
 }
 
-void add_backward(Plan& plan, const Pass& pass, const MainLoop& loop) {
+// The input's pixels of one phase.
+Destination pixels_of(const Pass& pass, const Phase& down, const Phase& across) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
-  const Pixels output{plan, pass.outputs(), groups, false};
-  const Pixels filters{plan, pass.filters(), groups, true};
   const Images input = pass.inputs();
-  for (const Phase& down : phases_of(y)) {
-    for (const Phase& across : phases_of(x)) {
+  return {{input.base +
+               (down.first_pixel * input.row_stride() + across.first_pixel * input.pixel_stride()),
+           {{pass.batch, input.image_stride()},
+            {down.pixels, y.stride * input.row_stride()},
+            {across.pixels, x.stride * input.pixel_stride()}},
+           {Level{channels, 1}},
+           channels},
+          pass.epilogue(channels).transposed(),
+          groups};
+}
+
+void add_backward(Plan& plan, const Pass& pass, const MainLoop& loop) {
+  const Pixels output{plan, pass.outputs(), pass.geometry.groups, false};
+  const Pixels filters{plan, pass.filters(), pass.geometry.groups, true};
+  for (const Phase& down : phases_of(pass.geometry.y)) {
+    for (const Phase& across : phases_of(pass.geometry.x)) {
       Patches weights =
           filters.as(along_filters(filters), taps_of(filters.x, across), taps_of(filters.y, down));
       weights.base =
           weights.base + (down.first_tap * filters.y.step + across.first_tap * filters.x.step);
-      const View pixels{input.base + (down.first_pixel * input.row_stride() +
-                                      across.first_pixel * input.pixel_stride()),
-                        {{pass.batch, input.image_stride()},
-                         {down.pixels, y.stride * input.row_stride()},
-                         {across.pixels, x.stride * input.pixel_stride()}},
-                        {Level{channels, 1}},
-                        channels};
+      const Patches gradients =
+          output.as(over_phase(output.x, across), over_phase(output.y, down), output.image);
       loop.multiply_blocks(
-          plan, {{output.as(over_phase(output.x, across), over_phase(output.y, down), output.image)
-                      .boxed(),
-                  true},
-                 {weights, false},
-                 {pixels, pass.epilogue(channels).transposed(), groups}});
+          plan, {{gradients.boxed(), true}, {weights, false}, pixels_of(pass, down, across)});
+    }
+  }
+}
+
+// A run of outputs meets a phase's taps from the last to the first, so the weights are copied in
+// that order.
+Patches reversed_weights(Plan& plan, const Pass& pass, const Phase& down, const Phase& across) {
+  const Images filters = pass.filters();
+  const Index last_tap = across.first_tap + (across.taps - 1) * across.tap_step;
+  Patches weights = patches_of(
+      plan,
+      {filters.base + (down.first_tap * filters.row_stride() + last_tap * filters.pixel_stride()),
+       {Level{filters.channels, 1}},
+       {{down.taps, down.tap_step * filters.row_stride()},
+        {across.taps, -across.tap_step * filters.pixel_stride()},
+        {filters.count, filters.image_stride()}}},
+      1);
+  weights.channels /= down.taps;
+  weights.y = Reach::of_taps(down.taps, weights.channels);
+  return weights;
+}
+
+void add_backward_in_runs(Plan& plan, const Pass& pass, const MainLoop& loop) {
+  const std::vector<Phase> columns = phases_of(pass.geometry.x);
+  const Source padded = covering(plan, pass.outputs(), {}, output_under(columns));
+  const Pixels output{plan, padded, 1, false};
+  for (const Phase& down : phases_of(pass.geometry.y)) {
+    for (const Phase& across : columns) {
+      const Plan::Scope scope{plan};
+      Patches runs = output.as(Reach::of_places(across.pixels, output.x.step),
+                               over_phase(output.y, down), output.image);
+      runs.base = runs.base +
+                  (padded.origin.width + across.first_output - (across.taps - 1)) * output.x.step;
+      runs.channels *= across.taps;
+      loop.multiply_blocks(plan, {{runs.boxed(), true},
+                                  {reversed_weights(plan, pass, down, across), true},
+                                  pixels_of(pass, down, across)});
     }
   }
 }
@@ -150,18 +209,16 @@ Pass flattened(Pass pass) {
 }  // namespace
 
 bool suits_bounded_patches(const Pass& pass, const MainLoop& loop) {
-  const Geometry& geometry = pass.geometry;
-  const Index fetched =
-      pass.direction == Direction::backward ? geometry.out_channels : geometry.channels;
   return loop.multiply_blocks && pass.layout == Layout::nhwc &&
-         (fetched >= block_side / 4 || geometry.taps() == 1);
+         (fetched_channels(pass) >= block_side / 4 || pass.geometry.taps() == 1 ||
+          fetches_runs(pass));
 }
 
 void multiply_bounded_patches(Plan& plan, const Pass& pass, const MainLoop& loop) {
-  const auto add = pass.direction == Direction::forward    ? add_forward
-                   : pass.direction == Direction::backward ? add_backward
-                                                           : add_weights;
-  add(plan, flattened(pass), loop);
+  if (pass.direction == Direction::forward) return add_forward(plan, flattened(pass), loop);
+  if (pass.direction == Direction::backprop_weights)
+    return add_weights(plan, flattened(pass), loop);
+  (fetches_runs(pass) ? add_backward_in_runs : add_backward)(plan, flattened(pass), loop);
 }
 
 }  // namespace kernpick::detail

@@ -13,6 +13,8 @@ namespace {
 // One work-item's share.
 struct Strip {
   Index pixels, channels;
+
+  bool operator==(const Strip&) const = default;
 };
 
 // A small filter's columns are all unrolled.
@@ -81,14 +83,14 @@ void convolve(Plan& plan, const Pass& pass, Strip strip) {
               taps.base, pass.bias, result);
 }
 
-void correlate(Plan& plan, const Pass& pass, Strip strip) {
+void correlate(Plan& plan, const Pass& pass, Strip strip, Index items_per_core) {
   const Geometry& geometry = pass.geometry;
   const Device& device = plan.device();
   shared::Depthwise job = job_of(pass, strip);
   const Index items_per_lane =
       geometry.groups / strip.channels * geometry.x.filter / columns_at_once(geometry);
   // Enough lanes to fill the device, each with enough strips to be worth its partial sums.
-  const Index to_fill = ceil_div(device.cores * (device.is_cpu ? 512 : 1024), items_per_lane);
+  const Index to_fill = std::max<Index>(device.cores * items_per_core / items_per_lane, 1);
   const Index wanted =
       std::min({to_fill, job.strips_in_all / 8, plan.room_for(geometry.weights())});
   job.lanes = std::max(wanted, ceil_div(job.strips_in_all * strip.pixels, longest_sum));
@@ -100,9 +102,7 @@ void correlate(Plan& plan, const Pass& pass, Strip strip) {
                 grid_for(device, job.items), job, pass.input, pass.output, partial);
     sum_splits(plan, partial, job.lanes, {taps_by_channels(pass), {.accumulate = pass.accumulate}});
   }
-  if (!pass.bias) return;
-  sum_channels(plan, pass.output, pass.batch * area(geometry.output()), geometry.groups, 1,
-               pass.bias, pass.accumulate);
+  if (pass.bias) add_bias_gradient(plan, pass.outputs(), pass.bias, pass.accumulate);
 }
 
 }  // namespace
@@ -119,8 +119,11 @@ CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target) 
     return {.declined = "takes no dilation together with a stride"};
 
   const Device& device = target.device;
-  const Index budget = device.is_cpu ? 512 : device.registers == RegisterBudget::small ? 64 : 112;
-  CandidateList<Pass> candidates;
+  const Index budget = device.is_cpu                               ? 512
+                       : device.registers == RegisterBudget::small ? 64
+                       : device.registers == RegisterBudget::large ? 152
+                                                                   : 112;
+  std::vector<Strip> strips;
   for (const auto [pixels, most] : {Strip{4, 16}, Strip{7, device.is_cpu ? 16 : 4}, Strip{4, 4},
                                     Strip{2, 16}, Strip{2, 4}, Strip{4, 1}}) {
     const Strip strip{round_up(pixels, backward ? y.stride : 1),
@@ -128,14 +131,26 @@ CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target) 
     const Index window =
         (strip.pixels - 1) * (backward ? 1 : y.stride) + (y.filter - 1) * y.dilation + 1;
     const Index sums = weights ? y.filter * columns_at_once(pass.geometry) : 0;
+    if ((strip.pixels + window + sums) * strip.channels <= budget &&
+        std::ranges::count(strips, strip) == 0)
+      strips.push_back(strip);
+  }
+
+  CandidateList<Pass> candidates;
+  for (std::size_t rank = 0; const Strip strip : strips) {
     const std::string name = fmt::format("{}x{}", strip.pixels, strip.channels);
-    if ((strip.pixels + window + sums) * strip.channels > budget ||
-        std::ranges::count(candidates.list, name, &CandidateFor<Pass>::parameters) > 0)
+    const bool standard = rank++ < 2;
+    if (!weights) {
+      candidates.list.push_back(
+          {name, standard, [=](Plan& plan, const Pass& each) { convolve(plan, each, strip); }});
       continue;
-    candidates.list.push_back(
-        {name, candidates.list.size() < 2, [strip, weights](Plan& plan, const Pass& each) {
-           (weights ? correlate : convolve)(plan, each, strip);
-         }});
+    }
+    // How many work-items fill a core depends on the driver's use of registers.
+    for (const Index items : {384, 512, 768}) {
+      candidates.list.push_back(
+          {fmt::format("{}-{}", name, items), standard && (items == 512 || !device.is_cpu),
+           [=](Plan& plan, const Pass& each) { correlate(plan, each, strip, items); }});
+    }
   }
   return candidates;
 }

@@ -1,6 +1,6 @@
 // Runs a family that knows only float32 and NCHW on any other pass, through copies in scratch.
 #include "cores/map.hpp"
-#include "ops/conv2d/pass.hpp"
+#include "ops/conv2d/merged_groups.hpp"
 
 namespace kernpick::detail {
 namespace {
@@ -75,10 +75,10 @@ CandidateList<Pass> converting_candidates(const Pass& pass, const Target& target
   CandidateList<Pass> found = family.candidates(plain, target);
   // The copies cost more than a depthwise filter's own work; and matrix units that are not mostly
   // padding are out of reach.
-  const Geometry& geometry = pass.geometry;
+  const Geometry geometry = (has_groups_to_merge(pass) ? with_merged_groups(pass) : pass).geometry;
   const bool is_outclassed =
       (target.allows("channels") && !channels_candidates(pass, target).list.empty()) ||
-      (runs_on_matrix_units(pass.type(), target) &&
+      (runs_on_matrix_units(pass.type(), target) && !has_tiny_groups(pass.geometry) &&
        std::min(geometry.channels, geometry.out_channels) >= 32);
   for (CandidateFor<Pass>& candidate : found.list) {
     candidate.standard = candidate.standard && !is_outclassed;

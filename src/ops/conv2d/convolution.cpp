@@ -83,9 +83,9 @@ void add_gradient(Plan& plan, const Convolution& layer, Operands operands, const
   const Address grad_bias = layer.transposed ? std::exchange(operands.bias, {}) : Address{};
   add_steps(plan, pass_of(layer, operands, request));
   if (grad_bias) {
-    const Index pixels = layer.layout == Layout::nchw ? area(output.size) : 1;
-    sum_channels(plan, operands.output, request.batch * area(output.size) / pixels, output.channels,
-                 pixels, grad_bias, request.accumulate);
+    add_bias_gradient(plan,
+                      {operands.output, request.batch, output.channels, output.size, layer.layout},
+                      grad_bias, request.accumulate);
   }
 }
 

@@ -18,6 +18,7 @@ std::vector<Family<Convolution>> convolution_families(Direction /*direction*/) {
                             return patch_candidates(pass, target, family);
                           }});
   }
+  families.push_back({"col2im", col2im_candidates});
   return layer_families(families);
 }
 

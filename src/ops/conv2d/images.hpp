@@ -25,10 +25,41 @@ struct Images {
     return {base, is_channels_last() ? count : count * channels, {size.height, row_stride()}};
   }
 
+  // For each of so many groups, its channels by the pixels of all images.
+  [[nodiscard]] View channels_by_pixels(Index groups) const {
+    const Axis pixels = is_channels_last()
+                            ? Axis{batch_level(count * area(size), channels)}
+                            : Axis{batch_level(count, image_stride()), {area(size), 1}};
+    return {base,
+            {Level{channels / groups, channel_stride()}},
+            pixels,
+            channels / groups * channel_stride()};
+  }
+
   // An axis through some channels and taps, in the order in which a filter has them.
   [[nodiscard]] Axis in_filter_order(Level of_channels, Level down, Level across) const {
     return is_channels_last() ? Axis{down, across, of_channels} : Axis{of_channels, down, across};
   }
 };
+
+// Images, and where pixel (0, 0) of the unpadded ones lies in them.
+struct Source : Images {
+  Size2d origin{0};
+
+  [[nodiscard]] Address at(Index y, Index x) const {
+    return base + ((origin.height + y) * row_stride() + (origin.width + x) * pixel_stride());
+  }
+};
+
+// The pixels [first, end) of one axis.
+struct Range {
+  Index first, end;
+};
+
+// The images themselves if they have all of these pixels, and else a padded copy in scratch.
+Source covering(Plan& plan, const Images& images, Range y, Range x);
+
+// The sum of each channel of a gradient.
+void add_bias_gradient(Plan& plan, const Images& gradient, Address sums, bool accumulate);
 
 }  // namespace kernpick::detail

@@ -94,6 +94,8 @@ CandidateList<Pass> converting_candidates(const Pass& pass, const Target& target
 // Depthwise filters in NHWC.
 CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target);
 
+CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target);
+
 // The patches of the input, multiplied by one family of main loops.
 CandidateList<Pass> patch_candidates(const Pass& pass, const Target& target,
                                      const MainLoopFamily& family);

@@ -6,29 +6,11 @@
 #include "cores/copy.hpp"
 #include "cores/gemm/product.hpp"
 #include "ops/conv2d/bounded.hpp"
+#include "ops/conv2d/merged_groups.hpp"
 #include "ops/conv2d/phases.hpp"
 
 namespace kernpick::detail {
 namespace {
-
-// Images, and where pixel (0, 0) of the unpadded ones lies in them.
-struct Source : Images {
-  Size2d origin{0};
-
-  [[nodiscard]] Address at(Index y, Index x) const {
-    return base + ((origin.height + y) * row_stride() + (origin.width + x) * pixel_stride());
-  }
-};
-
-Source covering(Plan& plan, const Images& images, Range y, Range x) {
-  Source source{images, {std::max<Index>(-y.first, 0), std::max<Index>(-x.first, 0)}};
-  source.size = {source.origin.height + std::max(y.end, images.size.height),
-                 source.origin.width + std::max(x.end, images.size.width)};
-  if (source.size == images.size) return source;
-  const Size2d origin{source.origin.height, source.origin.width * images.pixel_stride()};
-  source.base = pad(plan, images.planes(), origin, source.planes().size).base;
-  return source;
-}
 
 // For each group: channels and taps, in a filter's order, by (image, output pixel).
 View patches(const Pass& pass, const Source& input) {
@@ -51,14 +33,9 @@ Product along_memory(const Pass& pass, const Product& channels_by_pixels) {
 // The product of the forward or the weights' direction.
 Product patch_product(const Pass& pass, const Source& input) {
   const Geometry& geometry = pass.geometry;
-  const Images outputs = pass.outputs();
   const Index depth = geometry.channels * geometry.taps();
   const View weights = View::dense(pass.weights, geometry.out_channels, depth, depth);
-  const View output{pass.output,
-                    {Level{geometry.out_channels, outputs.channel_stride()}},
-                    {batch_level(pass.batch, outputs.image_stride()),
-                     {area(outputs.size), outputs.pixel_stride()}},
-                    geometry.out_channels * outputs.channel_stride()};
+  const View output = pass.outputs().channels_by_pixels(geometry.groups);
   if (pass.direction == Direction::forward) {
     return along_memory(pass, {geometry.groups, weights, patches(pass, input), output,
                                pass.epilogue(geometry.out_channels)});
@@ -179,6 +156,11 @@ void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
   loop.multiply(plan, product);
 }
 
+void add_with_merged_groups(Plan& plan, const Pass& pass, const MainLoop& loop) {
+  in_merged_groups(plan, pass,
+                   [&](Plan& inner, const Pass& merged) { add_steps(inner, merged, loop); });
+}
+
 // A product of the right shape to rank the loops by.
 Product typical_product(const Pass& pass) {
   if (pass.direction != Direction::backward) return patch_product(pass, {pass.inputs()});
@@ -198,8 +180,12 @@ CandidateList<Pass> patch_candidates(const Pass& pass, const Target& target,
   if (family.name == "clblast" && geometry.groups > 1) return {.declined = "takes no groups"};
   if (pass.direction == Direction::backward && pass.bias && !reaches_every_pixel(geometry))
     return {.declined = "some outputs meet no tap, and it cannot add their bias"};
+  MainLoops loops = family.list(typical_product(pass), target);
+  const bool merges =
+      !loops.list.empty() && loops.list.front().multiply_blocks && has_groups_to_merge(pass);
+  if (merges) loops = family.list(typical_product(with_merged_groups(pass)), target);
   CandidateList<Pass> found =
-      candidates_on<Pass>(family.list(typical_product(pass), target), add_steps);
+      candidates_on<Pass>(loops, merges ? add_with_merged_groups : add_steps);
   if (has_tiny_groups(geometry) && target.allows("direct") &&
       !direct_candidates(pass, target).list.empty()) {
     for (CandidateFor<Pass>& candidate : found.list) candidate.standard = false;

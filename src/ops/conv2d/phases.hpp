@@ -15,11 +15,6 @@ struct Phase {
   Index first_output, output_step;
 };
 
-// The pixels [first, end) of one axis.
-struct Range {
-  Index first, end;
-};
-
 // The phases that have both pixels and taps.
 std::vector<Phase> phases_of(const Extent& axis);
 

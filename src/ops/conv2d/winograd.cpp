@@ -80,9 +80,7 @@ class Winograd {
                   result);
       loop.multiply(plan, product(source, weights, result));
       plan.launch(transforms, "points_to_taps", tap_grid, taps, weights, pass_.weights);
-      if (pass_.bias)
-        sum_channels(plan, pass_.output, pass_.batch, geometry_.out_channels,
-                     area(geometry_.output()), pass_.bias, pass_.accumulate);
+      if (pass_.bias) add_bias_gradient(plan, pass_.outputs(), pass_.bias, pass_.accumulate);
     } else {
       plan.launch(transforms, "taps_to_points", tap_grid, taps, pass_.weights, weights);
       loop.multiply(plan, product(source, weights, result));

@@ -1,39 +1,14 @@
 #include <algorithm>
 
-#include "cores/channels.hpp"
 #include "cores/reduce.hpp"
 #include "cores/rows.hpp"
 #include "ops/pool2d/pool.hpp"
-
-namespace kernpick::detail::shared {
-#include "pool/pooling.h"
-}
 
 namespace kernpick::detail {
 namespace {
 
 Index planes_of(const Pool& job) { return job.batch * job.channels; }
 Index pixels_of(const Pool& job) { return job.input.height * job.input.width; }
-
-shared::Pooling packed(const Pool& job) {
-  return {.planes = planes_of(job),
-          .height = job.input.height,
-          .width = job.input.width,
-          .out_height = job.output.height,
-          .out_width = job.output.width,
-          .window_height = job.window.height,
-          .window_width = job.window.width,
-          .pad_y = job.padding.height,
-          .pad_x = job.padding.width,
-          .stride_y = job.stride.height,
-          .stride_x = job.stride.width,
-          .dilation_y = job.dilation.height,
-          .dilation_x = job.dilation.width,
-          .is_max = job.is_max,
-          .counts_padding = job.counts_padding,
-          .accumulate = job.accumulate,
-          .interleaved = job.layout == Layout::nhwc ? job.channels : 1};
-}
 
 // One work-item to each place in a grid of the given size, for each plane.
 template <class... Addresses>
@@ -96,8 +71,7 @@ CandidateList<Pool> windows_candidates(const Pool& job, const Target& target) {
   const bool must_gather = !job.is_forward() && is_narrow(job.type) && job.windows_overlap();
   if (target.device.is_cpu && !must_gather) return {{{"cpu", true, add_for_cpu}}};
   CandidateList<Pool> candidates;
-  if (std::max({job.window.height, job.window.width, job.stride.height, job.stride.width}) <= 5 &&
-      job.dilation == Size2d{1}) {
+  if (job.is_small()) {
     for (const Index strip : {4, 2, 8}) {
       candidates.list.push_back(
           {fmt::format("strips-{}", strip), candidates.list.empty(),
@@ -121,45 +95,9 @@ void add_rows(Plan& plan, const Pool& job, const Teams& teams) {
 
 CandidateList<Pool> rows_candidates(const Pool& job, const Target& target) {
   if (job.layout != Layout::nchw) return {.declined = "takes NCHW"};
-  if (job.window != job.input || job.padding != Size2d{0} || job.dilation != Size2d{1})
-    return {.declined = "takes global pooling"};
+  if (!job.is_global()) return {.declined = "takes global pooling"};
   if (pixels_of(job) > 1 << 24) return {.declined = "takes planes of up to 2^24 pixels"};
   return in_teams<Pool, pixels_of, add_rows>(job, target);
-}
-
-void add_channels(Plan& plan, const Pool& job, Index width) {
-  // A winner is named by its place within the window's reach, and one value stands for none.
-  const bool is_small = volume({job.reach().height, job.reach().width}) < 255;
-  const Program program{"pool/channels.cl",
-                        {{"IS_MAX", job.is_max},
-                         {"Winner", is_small ? "uchar" : "uint"},
-                         {"WIDTH", width},
-                         needs_alignment(plan.device(), width)}};
-  const auto launch_over = [&](const char* kernel, Size2d size, auto... tensors) {
-    plan.launch(program.storing({job.type}), kernel,
-                Grid::covering(planes_of(job) / width * size.height * size.width,
-                               small_group(plan.device())),
-                packed(job), divisor(size.height), divisor(size.width),
-                divisor(job.channels / width), tensors...);
-  };
-  if (job.is_forward())
-    return launch_over("forward", job.output, job["input"], job["output"], Address{});
-  Address winners;
-  if (job.is_max) {
-    winners = plan.allocate(planes_of(job) * job.output.height * job.output.width,
-                            is_small ? DataType::boolean : DataType::int32);
-    launch_over("forward", job.output, job["input"], Address{}, winners);
-  }
-  launch_over("backward", job.input, job["grad_output"], winners, job["grad_input"]);
-}
-
-CandidateList<Pool> channels_candidates(const Pool& job, const Target& target) {
-  if (job.layout != Layout::nhwc) return {.declined = "takes NHWC"};
-  if (volume({job.reach().height, job.reach().width}) > max_elements)
-    return {.declined = "takes windows that reach over fewer than 2^31 pixels"};
-  const Index width = channel_width(target.device, job.type, job.channels);
-  return {{{std::to_string(width), true,
-            [width](Plan& plan, const Pool& each) { add_channels(plan, each, width); }}}};
 }
 
 void add_reference(Plan& plan, const Pool& job) {
@@ -185,10 +123,30 @@ void add_reference(Plan& plan, const Pool& job) {
 
 }  // namespace
 
+shared::Pooling packed(const Pool& job) {
+  return {.planes = planes_of(job),
+          .height = job.input.height,
+          .width = job.input.width,
+          .out_height = job.output.height,
+          .out_width = job.output.width,
+          .window_height = job.window.height,
+          .window_width = job.window.width,
+          .pad_y = job.padding.height,
+          .pad_x = job.padding.width,
+          .stride_y = job.stride.height,
+          .stride_x = job.stride.width,
+          .dilation_y = job.dilation.height,
+          .dilation_x = job.dilation.width,
+          .is_max = job.is_max,
+          .counts_padding = job.counts_padding,
+          .accumulate = job.accumulate,
+          .interleaved = job.layout == Layout::nhwc ? job.channels : 1};
+}
+
 std::vector<Family<Pool>> pool_families(Direction /*direction*/) {
   return {{"rows", rows_candidates},
           {"pool", windows_candidates},
-          {"channels", channels_candidates},
+          {"channels", pool_channels_candidates},
           {reference_name, always<Pool, add_reference>}};
 }
 

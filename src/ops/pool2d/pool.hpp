@@ -7,6 +7,10 @@
 
 #include "ops/job.hpp"
 
+namespace kernpick::detail::shared {
+#include "pool/pooling.h"
+}
+
 namespace kernpick::detail {
 
 struct Pool : Invocation {
@@ -20,6 +24,16 @@ struct Pool : Invocation {
   Layout layout = Layout::nchw;
 
   [[nodiscard]] Index taps() const { return window.height * window.width; }
+  [[nodiscard]] bool is_global() const {
+    return window == input && padding == Size2d{0} && dilation == Size2d{1};
+  }
+
+  // Whether its window is worth compiling in.
+  [[nodiscard]] bool is_small() const {
+    return std::max({window.height, window.width, stride.height, stride.width}) <= 5 &&
+           dilation == Size2d{1};
+  }
+
   [[nodiscard]] bool windows_overlap() const {
     return (output.height > 1 && stride.height < reach().height) ||
            (output.width > 1 && stride.width < reach().width);
@@ -30,6 +44,10 @@ struct Pool : Invocation {
     return {(window.height - 1) * dilation.height + 1, (window.width - 1) * dilation.width + 1};
   }
 };
+
+shared::Pooling packed(const Pool& job);
+
+CandidateList<Pool> pool_channels_candidates(const Pool& job, const Target& target);
 
 // Best guess first, and the reference last.
 std::vector<Family<Pool>> pool_families(Direction direction);

@@ -1,0 +1,81 @@
+// The backward pass as one product, of each weight with each output pixel, and a pass that adds up
+// those that meet each input pixel. It pads nothing and has no phases, so it suits few channels and
+// large strides.
+#include "ops/conv2d/pass.hpp"
+
+namespace kernpick::detail::shared {
+#include "conv/col2im.h"
+}
+
+namespace kernpick::detail {
+namespace {
+
+Product product_of(const Pass& pass, Address products) {
+  const Geometry& geometry = pass.geometry;
+  const Index depth = geometry.channels * geometry.taps(),
+              pixels = pass.batch * area(geometry.output());
+  return {geometry.groups,
+          View::dense(pass.weights, geometry.out_channels, depth, depth).transposed(),
+          pass.outputs().channels_by_pixels(geometry.groups),
+          View::dense(products, depth, pixels, pixels)};
+}
+
+shared::Spread spread_of(const Extent& axis, Index rows_per_tap, Index step) {
+  return {.input = divisor(axis.input),
+          .stride = divisor(axis.stride),
+          .dilation = divisor(axis.dilation),
+          .output = axis.output,
+          .padding = axis.padding,
+          .reach = (axis.filter - 1) * axis.dilation,
+          .rows_per_tap = rows_per_tap,
+          .step = step};
+}
+
+void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
+  const Geometry& geometry = pass.geometry;
+  const Index elements = product_of(pass, {}).destination().elements();
+  const Product product = product_of(pass, plan.allocate(elements));
+  int32(elements);  // the kernels index them in 32 bits
+  loop.multiply(plan, product);
+
+  const Images filters = pass.filters(), inputs = pass.inputs();
+  const shared::Col2im job{
+      .y = spread_of(geometry.y, filters.row_stride(), inputs.row_stride()),
+      .x = spread_of(geometry.x, filters.pixel_stride(), inputs.pixel_stride()),
+      .channels = divisor(geometry.channels),
+      .groups = divisor(geometry.groups),
+      .items = inputs.elements(),
+      .rows_per_group = product.m(),
+      .rows_per_channel = filters.channel_stride(),
+      .row_length = product.n(),
+      .channel_step = inputs.channel_stride(),
+      .image_step = inputs.image_stride(),
+      .epilogue = pass.epilogue(geometry.channels).packed()};
+  const Storage storage{DataType::float32, pass.input.type,
+                        (pass.bias ? pass.bias : pass.input).type};
+  plan.launch(Program{"conv/col2im.cl"}.storing(storage), "col2im",
+              Grid::covering(inputs.elements(), small_group(plan.device())), job, product.c.base,
+              pass.bias, pass.input);
+}
+
+}  // namespace
+
+CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target) {
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  if (pass.direction != Direction::backward) return {.declined = "takes the backward pass"};
+  if (std::max(y.filter, x.filter) > longest_sum) return {.declined = "its sums would be too long"};
+  // Otherwise writing and reading the products costs more than padding or phases do.
+  const bool is_promising =
+      !target.device.is_cpu && groups == 1 && (channels <= 8 || y.stride * x.stride > 8);
+  const MainLoops loops = best_loops(product_of(pass, {}), target);
+  CandidateList<Pass> candidates{.declined = loops.declined};
+  for (const MainLoop& loop : loops.list) {
+    if (!loop.standard) continue;
+    candidates.list.push_back(
+        {loop.name, is_promising && candidates.list.size() < 2,
+         [loop](Plan& plan, const Pass& each) { add_steps(plan, each, loop); }, loop.family});
+  }
+  return candidates;
+}
+
+}  // namespace kernpick::detail
