@@ -61,8 +61,10 @@ def for_amd(source: Path, device: str) -> tuple[int, int]:
 @functools.cache
 def ptx_of(source: Path) -> str:
     library = "-Xclang", "-mlink-builtin-bitcode", "-Xclang", "/usr/lib/clc/nvptx64--nvidiacl.bc"
-    target = "--target=nvptx64--nvidiacl", "-march=sm_80", "-DNVIDIA_AMPERE", *library
-    return run("clang-15", "-x", "cl", "-cl-std=CL1.2", "-w", "-O2", *target, "-S", "-o-", source)
+    lacking_in_libclc = "-Dget_work_dim()=1"
+    target = "--target=nvptx64--nvidiacl", "-march=sm_80", "-DNVIDIA_AMPERE", lacking_in_libclc
+    language = "-x", "cl", "-cl-std=CL1.2", "-w", "-O2"
+    return run("clang-15", *language, *target, *library, "-S", "-o-", source)
 
 
 def assemble_for_nvidia(source: Path, device: str) -> None:

@@ -53,7 +53,7 @@ class Text(unittest.TestCase):
         model = Model("net", ["embedding"], {"float32": picks, "bfloat16": picks[:1]}, steps)
         text = " ".join(as_text(StepTimes([model]), layers=1).split())
         for expected in [
-            "pick b forward activate 3 6.00 2.0 3 map net, TF32",
+            "pick b forward activate 3 6.00 2.0 3 map net, bfloat16",
             "net 10.0 4.0 20.0 2.0",
             "net: our sum leaves out embedding",
             "float32 is 2.00 times as fast as PyTorch in float32 (NCHW)",

@@ -99,7 +99,7 @@ TEST_F(Jobs, TheQuickSetHasEveryOperationAndDirection) {
                                      "backward max_pool2d", "forward softmax_cross_entropy",
                                      "backward softmax_cross_entropy", "forward sgd"}));
   EXPECT_EQ(kinds.size(), 5 * 3 + 9 * 2 + 8U)
-      << "layers with weights, those without, and optimisers";
+      << "layers with weights, those without, and optimisers with loss scaling";
 }
 
 TEST(FieldsOfFlags, GoWhereAnOperationHasThemAndAProblemDoesNot) {
