@@ -15,14 +15,13 @@ bool has_small_winners(const Pool& job) {
 Index group_size(const Device& device) { return std::min<Index>(128, small_group(device)); }
 
 Program program_for(const Pool& job, const Device& device, Index width) {
-  const Program program = Program{
-      "pool/channels.cl",
-      {{"IS_MAX", job.is_max},
-       {"Winner", has_small_winners(job) ? "uchar" : "uint"},
-       {"WIDTH", width},
-       {"THREADS", group_size(device)},
-       needs_alignment(
-           device, width)}}.storing({job.type});
+  const Program untyped{"pool/channels.cl",
+                        {{"IS_MAX", job.is_max},
+                         {"Winner", has_small_winners(job) ? "uchar" : "uint"},
+                         {"WIDTH", width},
+                         {"THREADS", group_size(device)},
+                         needs_alignment(device, width)}};
+  Program program = untyped.storing({job.type});
   if (!job.is_small()) return program;
   return program.with({{"WINDOW_H", job.window.height},
                        {"WINDOW_W", job.window.width},
