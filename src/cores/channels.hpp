@@ -1,7 +1,7 @@
 // The channels core, for NHWC: a vector of adjacent channels to a work-item.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "cores/reduce.hpp"
 
 namespace kernpick::detail {
 
@@ -14,6 +14,10 @@ inline Index channel_width(const Device& device, DataType type, Index channels, 
     if (width <= std::min(native, most) && channels % width == 0) return width;
   }
   return 1;
+}
+
+inline Index channels_group(const Device& device) {
+  return std::min<Index>(128, small_group(device));
 }
 
 inline Define needs_alignment(const Device& device, Index width) {

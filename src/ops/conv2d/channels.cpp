@@ -1,7 +1,7 @@
 // Depthwise convolution in NHWC, on the channels core.
 #include "cores/channels.hpp"
 
-#include "ops/conv2d/pass.hpp"
+#include "ops/conv2d/direct.hpp"
 
 namespace kernpick::detail::shared {
 #include "conv/depthwise.h"
@@ -23,20 +23,12 @@ Index columns_at_once(const Geometry& geometry) {
 }
 
 Program program_for(const Pass& pass, const Device& device, Strip strip) {
-  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
-  return Program{"conv/depthwise.cl",
-                 {{"BACKWARD", pass.direction == Direction::backward},
-                  {"WEIGHTS", pass.direction == Direction::backprop_weights},
-                  {"FILTER_H", y.filter},
-                  {"FILTER_W", x.filter},
-                  {"STRIDE_Y", y.stride},
-                  {"STRIDE_X", x.stride},
-                  {"DILATION_Y", y.dilation},
-                  {"DILATION_X", x.dilation},
-                  {"STRIP", strip.pixels},
-                  {"COLUMNS", columns_at_once(pass.geometry)},
-                  {"WIDTH", strip.channels},
-                  needs_alignment(device, strip.channels)}};
+  return for_filter("conv/depthwise.cl", pass)
+      .with({{"WEIGHTS", pass.direction == Direction::backprop_weights},
+             {"STRIP", strip.pixels},
+             {"COLUMNS", columns_at_once(pass.geometry)},
+             {"WIDTH", strip.channels},
+             needs_alignment(device, strip.channels)});
 }
 
 // With a work-item to each strip.
@@ -64,7 +56,7 @@ shared::Depthwise job_of(const Pass& pass, Strip strip) {
 }
 
 Grid grid_for(const Device& device, Index items) {
-  return Grid::covering(items, std::min<Index>(128, small_group(device)));
+  return Grid::covering(items, channels_group(device));
 }
 
 View taps_by_channels(const Pass& pass) {

@@ -8,6 +8,19 @@
 
 namespace kernpick::detail {
 
+// A program with the pass's direction and its filter's shape compiled in.
+inline Program for_filter(const char* file, const Pass& pass) {
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  return Program{file,
+                 {{"BACKWARD", pass.direction == Direction::backward},
+                  {"FILTER_H", y.filter},
+                  {"FILTER_W", x.filter},
+                  {"STRIDE_Y", y.stride},
+                  {"STRIDE_X", x.stride},
+                  {"DILATION_Y", y.dilation},
+                  {"DILATION_X", x.dilation}}};
+}
+
 CandidateList<Pass> strips_candidates(const Pass& pass, const Device& device);
 CandidateList<Pass> flat_candidates(const Pass& pass, const Device& device);
 

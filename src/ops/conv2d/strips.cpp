@@ -21,20 +21,12 @@ Index group_size(const Device& device) { return std::min<Index>(128, small_group
 Program program_for(const char* file, const Pass& pass, const Device& device, Strip strip) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
   const bool is_short = pass.geometry.taps() * strip.results <= 49;
-  return Program{
-      file,
-      {{"BACKWARD", pass.direction == Direction::backward},
-       {"FILTER_H", y.filter},
-       {"FILTER_W", x.filter},
-       {"STRIDE_Y", y.stride},
-       {"STRIDE_X", x.stride},
-       {"DILATION_Y", y.dilation},
-       {"DILATION_X", x.dilation},
-       {"ONE_SOURCE", (pass.direction == Direction::backward ? out_channels : channels) == 1},
-       {"STRIP", strip.pixels},
-       {"RESULTS", strip.results},
-       {"COLUMN_UNROLL", is_short ? x.filter : 1},
-       {"THREADS", group_size(device)}}};
+  return for_filter(file, pass)
+      .with({{"ONE_SOURCE", (pass.direction == Direction::backward ? out_channels : channels) == 1},
+             {"STRIP", strip.pixels},
+             {"RESULTS", strip.results},
+             {"COLUMN_UNROLL", is_short ? x.filter : 1},
+             {"THREADS", group_size(device)}});
 }
 
 void convolve(Plan& plan, const Pass& pass, Strip strip) {

@@ -88,7 +88,7 @@ CandidateList<Norm> rows_candidates(const Norm& tuned, const Target& target) {
 // A run is long enough to be worth its moments, and short enough for a lane's plain sums.
 void add_channels(Plan& plan, const Norm& job, Index width, Index groups_per_core) {
   const Device& device = plan.device();
-  const Teams teams{width, device.is_cpu ? 1 : std::min<Index>(128, small_group(device)), 1};
+  const Teams teams{width, device.is_cpu ? 1 : channels_group(device), 1};
   const Index vectors = job.sets / width;
   const Index columns = equal_piece(vectors, std::max<Index>(teams.threads / width, 1));
   const Index blocks = ceil_div(vectors, columns), lanes = teams.threads / columns;

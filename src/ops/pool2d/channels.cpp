@@ -1,7 +1,6 @@
 // Pooling in NHWC, on the channels core.
 #include "cores/channels.hpp"
 
-#include "cores/reduce.hpp"
 #include "ops/pool2d/pool.hpp"
 
 namespace kernpick::detail {
@@ -12,14 +11,12 @@ bool has_small_winners(const Pool& job) {
   return volume({job.reach().height, job.reach().width}) < 255;
 }
 
-Index group_size(const Device& device) { return std::min<Index>(128, small_group(device)); }
-
 Program program_for(const Pool& job, const Device& device, Index width) {
   const Program untyped{"pool/channels.cl",
                         {{"IS_MAX", job.is_max},
                          {"Winner", has_small_winners(job) ? "uchar" : "uint"},
                          {"WIDTH", width},
-                         {"THREADS", group_size(device)},
+                         {"THREADS", channels_group(device)},
                          needs_alignment(device, width)}};
   Program program = untyped.storing({job.type});
   if (!job.is_small()) return program;
@@ -36,7 +33,7 @@ void launch_over(Plan& plan, const Pool& job, Index width, const char* kernel, S
   const Index vectors = job.channels / width;
   plan.launch(
       program_for(job, plan.device(), width), kernel,
-      Grid::covering(job.batch * size.height * size.width * vectors, group_size(plan.device())),
+      Grid::covering(job.batch * size.height * size.width * vectors, channels_group(plan.device())),
       packed(job), divisor(size.height), divisor(size.width), divisor(vectors), values...);
 }
 
@@ -46,13 +43,13 @@ void add_forward(Plan& plan, const Pool& job, Index width, Address output, Addre
     return launch_over(plan, job, width, "forward", job.output, job["input"], output, winners);
   // Fewer columns make more groups, until their loads are too short.
   const Index vectors = job.channels / width;
-  Index columns = std::min<Index>(16, group_size(device));
+  Index columns = std::min<Index>(16, channels_group(device));
   while (columns >= 2 * vectors ||
          (columns > 2 && job.batch * ceil_div(vectors, columns) < 8 * device.cores))
     columns /= 2;
   const Index blocks = ceil_div(vectors, columns);
   plan.launch(program_for(job, device, width), "forward_in_teams",
-              {job.batch * blocks, group_size(device)}, packed(job), int32(columns),
+              {job.batch * blocks, channels_group(device)}, packed(job), int32(columns),
               divisor(blocks), job["input"], output, winners);
 }
 
