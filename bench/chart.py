@@ -1,9 +1,10 @@
-"""Results as a chart: a line for each shape, and on it a dot for each direction's ratio."""
+"""Ratios as charts."""
 
 import io
 import textwrap
 
 import matplotlib
+from cliffs import Finding
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from peers import OWN_KERNELS, PEERS
@@ -17,7 +18,19 @@ def shapes_of(rows: list[Row]) -> list[str]:
     return list(dict.fromkeys(row.name.rpartition("/")[0] for row in rows))
 
 
+def scale_for_ratios(axes: Axes) -> None:
+    # Logarithmic, so that twice as fast and half as fast lie equally far from 1.
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
+    low, high = axes.get_xlim()
+    axes.set_xlim(min(low, 0.5), max(high, 2))
+    axes.axvline(1, color="black", linewidth=1)
+    axes.grid(alpha=0.3)
+    axes.legend()
+
+
 def draw_panel(axes: Axes, rows: list[Row], peer: str) -> None:
+    """A line for each shape, and on it a dot for each direction's ratio."""
     shapes = shapes_of(rows)
     for direction, colour in COLOURS.items():
         if dots := [row for row in rows if row.direction == direction]:
@@ -28,16 +41,9 @@ def draw_panel(axes: Axes, rows: list[Row], peer: str) -> None:
                 edgecolors=colour,
                 label=direction,
             )
-    # Logarithmic, so that twice as fast and half as fast lie equally far from 1.
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}")
-    low, high = axes.get_xlim()
-    axes.set_xlim(min(low, 0.5), max(high, 2))
-    axes.axvline(1, color="black", linewidth=1)
+    scale_for_ratios(axes)
     axes.set_yticks(range(len(shapes)), shapes, parse_math=False)
     axes.set_ylim(len(shapes) - 0.5, -0.5)
-    axes.grid(alpha=0.3)
-    axes.legend()
 
 
 def as_figure(results: Results) -> Figure:
@@ -63,8 +69,21 @@ def as_figure(results: Results) -> Figure:
     return figure
 
 
-def as_svg(results: Results) -> str:
+def distribution_figure(findings: list[Finding], caption: str) -> Figure:
+    """For each peer or limit, the share of the problems that are at or below each ratio."""
+    figure = Figure(figsize=(8, 4), layout="constrained")
+    axes = figure.add_subplot(ylabel="share of the problems at or below")
+    for against in sorted({each.against for each in findings}):
+        ratios = sorted(each.ratio for each in findings if each.against == against)
+        shares = [(rank + 1) / len(ratios) for rank in range(len(ratios))]
+        axes.step(ratios, shares, where="post", label=f"{against} ({len(ratios)})")
+    scale_for_ratios(axes)
+    axes.set_xlabel(f"Its time over ours. {caption}.", parse_math=False)
+    return figure
+
+
+def svg_of(figure: Figure) -> str:
     text = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "kernpick"}):
-        as_figure(results).savefig(text, format="svg", metadata={"Date": None})
+        figure.savefig(text, format="svg", metadata={"Date": None})
     return text.getvalue()

@@ -31,6 +31,12 @@ def suite_parser(description: str, examples: str, suites: list[str]) -> argparse
     return parser
 
 
+def add_storage_flags(parser: argparse.ArgumentParser, note: str | None = None) -> None:
+    types = ["float32", "float16", "bfloat16"]
+    parser.add_argument("--type", choices=types, default="float32", help=note)
+    parser.add_argument("--layout", choices=["nchw", "nhwc"], default="nchw", help=note)
+
+
 def some_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
     """A flag's type: names separated by commas."""
     known = list(choices)

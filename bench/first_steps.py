@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from caches import json_from
+from layer_list import stored_as
 from resnet18 import resnet18_step
 from tables import Table
 
@@ -89,10 +90,13 @@ def sizes_rows(run: Run) -> list[list[str]]:
     return rows
 
 
-def sizes_table(program: str, batch: int, count: int) -> Table:
+def sizes_table(program: str, batch: int, count: int, element_type: str, layout: str) -> Table:
     draw = random.Random(1)
     images = draw.sample(range(200, 321), 2) + [draw.randint(200, 320) for _ in range(count)]
-    steps = [resnet18_step(batch, image) for image in images]
+    steps = [
+        [stored_as(problem, element_type, layout) for problem in resnet18_step(batch, image)]
+        for image in images
+    ]
     with tempfile.TemporaryDirectory() as folder:
         run = run_steps(program, Path(folder), steps, "--beforehand", "--tuned=1", "--compare=60")
     title = f"ResNet-18 at batch {batch}: {count} images' sizes, after {images[0]} and {images[1]}"

@@ -20,6 +20,11 @@ class Layer:
     problem: str
 
 
+def stored_as(problem: str, element_type: str, layout: str) -> str:
+    """Only the operations on images have a layout."""
+    return f"{problem} type={element_type}" + (f" layout={layout}" if " input=" in problem else "")
+
+
 def write_layers(path: Path, layers: Iterable[Layer]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([HEADER, *map(astuple, layers)])

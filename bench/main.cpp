@@ -17,11 +17,6 @@ const std::map<std::string, Precision> precisions{{"float32", Precision::float32
 const std::map<std::string, Search> searches{
     {"none", Search::none}, {"standard", Search::standard}, {"thorough", Search::thorough}};
 
-const std::map<std::string, DataType> types{{"float32", DataType::float32},
-                                            {"float16", DataType::float16},
-                                            {"bfloat16", DataType::bfloat16}};
-const std::map<std::string, Layout> layouts{{"nchw", Layout::nchw}, {"nhwc", Layout::nhwc}};
-
 struct Flags {
   std::vector<std::filesystem::path> suites{"suites/conv.csv", "suites/gemm.csv"};
   std::string filter;

@@ -22,6 +22,11 @@ class Peer:
     layouts: tuple[str, ...] = ("NCHW",)  # the fastest of them counts
 
     @property
+    def operations(self) -> list[str]:
+        linked = {"oneDNN": ["conv2d"], "OpenBLAS": ["matmul"], "CLBlast": ["conv2d", "matmul"]}
+        return linked.get(self.library, [self.torch_operation])
+
+    @property
     def label(self) -> str:
         return f"{self.library} {self.variant}".strip()
 

@@ -85,7 +85,7 @@ json time_candidates(std::vector<Workload> workloads, const Options& options) {
 int main(int argc, char** argv) try {
   namespace kp = kernpick;
   std::vector<std::filesystem::path> suites;
-  std::string filter;
+  std::string filter, type = "float32", layout = "nchw";
   kp::Options options{.background = false, .search_every_size = true};
   bool of_candidates = false;
 
@@ -94,13 +94,17 @@ int main(int argc, char** argv) try {
   app.add_option("--filter", filter, "A regular expression to find in shape/direction");
   app.add_option_function<double>(
       "--zero-time", [&](double seconds) { options.zero_time = kp::Seconds{seconds}; }, "Seconds");
+  app.add_option("--type", type)->check(CLI::IsMember(kp::benchmarks::types));
+  app.add_option("--layout", layout)->check(CLI::IsMember(kp::benchmarks::layouts));
   app.add_flag_callback("--no-zero-time", [&] { options.zero_time.reset(); });
   app.add_flag_callback("--thorough", [&] { options.search = kp::Search::thorough; });
   app.add_flag("--candidates", of_candidates, "Time every candidate instead");
   CLI11_PARSE(app, argc, argv);
 
   const auto measure = of_candidates ? kp::benchmarks::time_candidates : kp::benchmarks::start_up;
-  std::cout << measure(kp::benchmarks::read_workloads(suites, filter), options) << '\n';
+  auto workloads = kp::benchmarks::read_workloads(suites, filter);
+  set_storage(workloads, kp::benchmarks::types.at(type), kp::benchmarks::layouts.at(layout));
+  std::cout << measure(workloads, options) << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "kernpick_startup: %s\n", error.what());

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from fusion import Call, fused
 from layer_list import Layer
 from networks import Network
 from torch import nn
@@ -39,6 +40,7 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
     def __init__(self, model: nn.Module) -> None:
         super().__init__()
         self.trace = Trace()
+        self.calls: list[Call] = []
         self.names = {module: name for name, module in model.named_modules()}
         self.running = [model]
         for module in self.names:
@@ -54,20 +56,19 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
         kwargs = kwargs or {}
         call, module = func.__name__, self.running[-1]
         problems = TRANSLATIONS[call](*args, **kwargs) if call in TRANSLATIONS else None
-        for problem in problems or []:
-            self.trace.add(self.names[module] or call, problem)
-        if problems and call == "scaled_dot_product_attention":
-            return attention_output(args[0])
+        is_attention = problems and call == "scaled_dot_product_attention"
 
         operands = tensors_in([*args, *kwargs.values()])
         versions = [tensor._version for tensor in operands]
-        result = func(*args, **kwargs)
+        result = attention_output(args[0]) if is_attention else func(*args, **kwargs)
         in_place = versions != [tensor._version for tensor in operands]
         writes = in_place or storages(result) - storages(operands)
         # A module's counter, such as BatchNorm's count of batches, is no layer.
         counts = in_place and result.dim() == 0 and not result.is_floating_point()
         if problems is None and writes and not counts:
             self.trace.lacking.setdefault(type(module).__name__, Counter())[call] += 1
+        if problems or (tensors_in(result) and not counts):
+            self.calls.append(Call(self.names[module] or call, problems or [], operands, result))
         return result
 
 
@@ -75,6 +76,9 @@ def trace(network: Network) -> Trace:
     with Recorder(network.model) as recorder:
         network.forward(network.inputs)
     result: Trace = recorder.trace
+    for call in fused(recorder.calls):
+        for problem in call.problems:
+            result.add(call.name, problem)
     size = sum(weights.numel() for weights in network.model.parameters())
     step = describe(network.optimiser.operation, {"size": size, **network.optimiser.settings})
     result.add("optimiser", f"forward {step}")

@@ -91,12 +91,14 @@ def addmm(bias: Tensor, input: Tensor, weight: Tensor) -> Texts:
 
 def batch_norm(input: Tensor, *_: object, **__: object) -> Texts:
     """The backward pass also gives the weights' gradients, as layer_norm's does."""
-    return passes("batch_norm", images(input))
+    return passes("batch_norm", images(input) | {"saves_statistics": True})
 
 
 def layer_norm(input: Tensor, normalized_shape: Sequence[int], *_: object, **__: object) -> Texts:
     size = math.prod(normalized_shape)
-    return passes("layer_norm", {"batch": input.numel() // size, "size": size})
+    return passes(
+        "layer_norm", {"batch": input.numel() // size, "size": size, "saves_statistics": True}
+    )
 
 
 def activate(input: Tensor, activation: str) -> Texts:

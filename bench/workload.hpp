@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <type_traits>
 #include <variant>
@@ -43,6 +44,12 @@ struct Workload {
                                                    const std::string& filter = "");
 
 // Only convolutions have a layout.
+// The values of --type and --layout.
+inline const std::map<std::string, DataType> types{{"float32", DataType::float32},
+                                                   {"float16", DataType::float16},
+                                                   {"bfloat16", DataType::bfloat16}};
+inline const std::map<std::string, Layout> layouts{{"nchw", Layout::nchw}, {"nhwc", Layout::nhwc}};
+
 void set_storage(std::vector<Workload>& workloads, DataType type, Layout layout);
 
 // Cuts the batch of each convolution to a sixteenth, which suits a CPU.

@@ -4,7 +4,14 @@ file(GLOB_RECURSE kernels RELATIVE "${ROOT}/kernels" "${ROOT}/kernels/*.cl" "${R
 set(entries "")
 foreach(name IN LISTS kernels)
   file(READ "${ROOT}/kernels/${name}" text)
-  string(APPEND entries "      {\"${name}\", R\"kernel(${text})kernel\"},\n")
+  # In pieces, since MSVC takes no literal of over 16,380 bytes.
+  set(literals "")
+  string(LENGTH "${text}" length)
+  foreach(start RANGE 0 ${length} 16000)
+    string(SUBSTRING "${text}" ${start} 16000 piece)
+    string(APPEND literals " R\"kernel(${piece})kernel\"")
+  endforeach()
+  string(APPEND entries "      {\"${name}\",${literals}},\n")
 endforeach()
 
 # A planner decides what a candidate's name means, as much as its kernel does.

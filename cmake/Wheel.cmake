@@ -1,7 +1,12 @@
 # The wheel keeps everything inside the Python package, with the library beside the module.
-install(TARGETS kernpick LIBRARY DESTINATION kernpick)
-set_target_properties(kernpick_helper PROPERTIES INSTALL_RPATH "$ORIGIN")
-install(TARGETS kernpick_helper DESTINATION kernpick)
+if(WIN32)
+  # Windows has no RPATH, so there it lies beside the program.
+  install(FILES $<TARGET_FILE:kernpick> DESTINATION kernpick/bin)
+else()
+  install(TARGETS kernpick LIBRARY DESTINATION kernpick)
+  set_target_properties(kernpick_helper PROPERTIES INSTALL_RPATH "$ORIGIN")
+  install(TARGETS kernpick_helper DESTINATION kernpick)
+endif()
 
 if(KERNPICK_BUILD_PROGRAM)
   set_target_properties(kernpick_program PROPERTIES INSTALL_RPATH "$ORIGIN/..")

@@ -17,7 +17,8 @@ generate(ListOperations ${PROJECT_SOURCE_DIR}/include/kernpick/ops/*.hpp)
 
 # Globbed, so that a new family is its own two files and one line in its operation's list.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     api/*.cpp c/*.cpp cores/*.cpp ops/*.cpp plan/*.cpp runtime/*.cpp search/*.cpp)
+     api/*.cpp c/*.cpp cores/*.cpp ops/*.cpp plan/*.cpp runtime/*.cpp search/*.cpp system/*.cpp)
+list(FILTER sources EXCLUDE REGEX "_${other_system}\\.cpp$")
 if(KERNPICK_CLBLAST)
   list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/runtime/no_blas.cpp)
 else()
@@ -52,6 +53,15 @@ if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
   target_link_options(kernpick PRIVATE LINKER:--version-script=${exports})
   set_target_properties(kernpick PROPERTIES LINK_DEPENDS ${exports})
+endif()
+
+if(WIN32)
+  target_link_libraries(kernpick PRIVATE ntdll)
+  # With every compiler it is libkernpick.dll, so that its side files differ from the program's.
+  set_target_properties(kernpick PROPERTIES PREFIX lib DEFINE_SYMBOL KERNPICK_BUILDING_DLL)
+  # Threads compile here. The target is for projects that depend on it by name.
+  add_custom_target(kernpick_helper)
+  return()
 endif()
 
 # It compiles kernels for the library, which looks for it beside itself and on the PATH.

@@ -42,6 +42,22 @@ conda_packages() {
   micromamba create -q -y -p "$1" -c conda-forge "${@:2}"
 }
 
+# For tools/compile_for.py. Debian's are too old for RDNA 4.
+install_amd_libraries() {
+  conda_packages "$root/build/rocm" --no-deps rocm-device-libs=6.4.3
+  export ROCM_DEVICE_LIB_PATH=$root/build/rocm/lib/amdgcn/bitcode
+}
+
+# compile_standard GPU DEVICES [FILES] compiles the programs of a described GPU's standard
+# candidates, or those from the kernel files whose names match. It works in $scratch.
+# shellcheck disable=SC2154
+compile_standard() {
+  build/bin/kernpick_sources "$1" "$scratch/$1" suites/conv.csv suites/gemm.csv \
+    tools/sixteen-bits.csv tools/matrix-units.csv
+  find "$scratch/$1" -regextype egrep -regex ".*-(${3:-.*})\.cl" -print0 | sort -z |
+    xargs -0 python3 tools/compile_for.py "$2"
+}
+
 has_opencl_driver() {
   local vendors=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
   # The loader also takes one driver, in place of a folder of them.
@@ -99,6 +115,18 @@ build() {
 # run_tests FOLDER [CTEST_OPTION...]
 run_tests() {
   ctest --test-dir "$root/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}
+
+# quietly COMMAND... shows the output only if the command fails. It uses the caller's $scratch.
+# shellcheck disable=SC2154
+quietly() { "$@" > "$scratch/log" 2>&1 || { cat "$scratch/log" && false; }; }
+
+# require_accuracy COMMAND... The command trains on Fashion-MNIST. It uses the caller's $scratch.
+require_accuracy() {
+  local least=0.87
+  "$@" | tee "$scratch/training.log"
+  awk -v least=$least '/test accuracy/ { last = $NF + 0 } END { exit !(last >= least) }' \
+    "$scratch/training.log" || fail "the test accuracy is below $least"
 }
 
 # run_stages [NAME...] runs the function stage_NAME for each name, or for all in the caller's array

@@ -76,7 +76,7 @@ std::size_t hash_of_weights(Network& network) {
 }
 
 void train_together(const World& world, const Settings& settings) {
-  const Dataset data = read_dataset(settings.data);
+  const Dataset data = read_dataset(settings.data_folder());
   require_agreement(world, settings, data.train);
   const std::int64_t batch = std::min<std::int64_t>(settings.batch, data.train.size());
   const std::int64_t largest_share = (batch + world.size() - 1) / world.size();

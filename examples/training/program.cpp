@@ -87,7 +87,8 @@ void Trainer::train(const Settings& settings, const Architecture& architecture,
 
 void train_on_images(const Settings& settings) {
   // Unpacking the images takes about as long as opening a GPU.
-  std::future<Dataset> reading = std::async(std::launch::async, read_dataset, settings.data);
+  std::future<Dataset> reading =
+      std::async(std::launch::async, read_dataset, settings.data_folder());
   Trainer trainer;
   const Dataset data = reading.get();
   const Architecture architecture = make_architecture(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string>
 
@@ -20,6 +21,11 @@ struct Settings {
   // A program has an option for whichever of these two it gives a default.
   std::string data{};
   std::int32_t rows = 0;
+
+  // On Windows `data` is UTF-8, and MinGW's path would read a plain string as Latin-1.
+  [[nodiscard]] std::filesystem::path data_folder() const {
+    return std::u8string{data.begin(), data.end()};
+  }
 };
 
 inline const std::string small_convnet = "8c5z-relu-mp2-16c5z-relu-mp3-150n-tanh-10n";

@@ -45,7 +45,7 @@ class KERNPICK_API Transfer {
 
  private:
   friend class Buffer;
-  struct Finish {
+  struct KERNPICK_API Finish {
     void operator()(cl_event event) const;
   };
 
@@ -124,7 +124,7 @@ class KERNPICK_API Buffer {
  private:
   friend struct Memory;
   struct State;
-  struct Release {
+  struct KERNPICK_API Release {
     void operator()(State* state) const;
   };
 

@@ -38,7 +38,8 @@ struct Progress {
 struct Options {
   // KERNPICK_DEVICE: an index into devices(), "gpu", "cpu", or part of a device's name.
   std::optional<std::string> device{};
-  // KERNPICK_CACHE: a folder, or "off". The default is kernpick/ under XDG_CACHE_HOME.
+  // KERNPICK_CACHE: a folder, or "off". The default is kernpick/ under XDG_CACHE_HOME. On
+  // Windows it is under LOCALAPPDATA, and the text is UTF-8.
   std::optional<std::string> cache{};
   // KERNPICK_LOG=1: print each search's report to standard error.
   std::optional<bool> log{};
@@ -64,6 +65,7 @@ struct Options {
   // Programs that are compiled at once, ahead of need. The default is at most 8, and 0 on a CPU.
   std::optional<std::size_t> build_jobs{};
   // KERNPICK_HELPER: the path of kernpick-helper, which compiles them; or "off", to use threads.
+  // Windows always uses threads.
   std::optional<std::string> helper{};
 };
 

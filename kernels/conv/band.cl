@@ -11,8 +11,28 @@ INLINE void clear_floats(float* floats, int count) {
 }
 
 // The columns [x, y) of a tensor's rows that the planes hold.
-INLINE int2 columns_held(const Side side, int row_stride) {
-  return (int2)(max(side.left, 0), min(side.width, side.left + row_stride * side.stride_x));
+INLINE int2 columns_held(const Side side) {
+  return (int2)(max(side.left, 0), min(side.width, side.left + side.columns * side.stride_x));
+}
+
+// What a work-item has in its planes at one time.
+typedef struct {
+  Side source, result;
+  int image, first_row;  // the first counts groups too, if the units do
+} Unit;
+
+INLINE Unit unit_at(const Flat job, int index) {
+  const int band = index / job.segments, first_column = index % job.segments * job.segment_columns;
+  Unit unit = {job.source, job.result, band / job.bands, band % job.bands * job.band_rows};
+  unit.source.left += first_column * job.source.stride_x;
+  unit.result.left += first_column * job.result.stride_x;
+  return unit;
+}
+
+// Whether the planes have margins, in which another segment may have left its pixels.
+INLINE bool has_stale_margins(const Flat job, const Side side) {
+  const int2 columns = columns_held(side);
+  return job.segments > 1 && columns.y - columns.x < side.columns * side.stride_x;
 }
 
 // Where column x of a row lies in the row's planes.
@@ -45,10 +65,10 @@ INLINE void import_row(float* to, global const Element* from, const Side side, i
   }
 }
 
-// The planes must have been cleared once: their margins are not written again.
+// The planes must have been cleared: their margins are not written.
 INLINE void import_band(float* planes, global const Element* tensor, const Side side,
                         int image_group, int first_row, int row_stride) {
-  const int2 columns = columns_held(side, row_stride);
+  const int2 columns = columns_held(side);
   for (int c = 0; c < side.channels; ++c, planes += floats_per_channel(side)) {
     global const Element* from =
         tensor + (image_group * side.channels + c) * side.height * side.width;
@@ -69,17 +89,18 @@ INLINE void import_band(float* planes, global const Element* tensor, const Side 
 INLINE void export_row(global Element* to, const float* from, const Side side,
                        const Epilogue epilogue, float bias) {
   const int step = side.stride_x;
-  if (epilogue.accumulate || step > 2 || side.width < 8) {
-    for (int first = 0; first < min(step, side.width); ++first) {
+  const int2 columns = columns_held(side);
+  if (epilogue.accumulate || step > 2 || columns.y - columns.x < 8) {
+    for (int first = columns.x; first < min(columns.x + step, columns.y); ++first) {
       const float* next = from + place_of(side, first);
-      for (int x = first; x < side.width; x += step, ++next) {
+      for (int x = first; x < columns.y; x += step, ++next) {
         store_result(epilogue, to + x, *next + bias);
       }
     }
     return;
   }
-  for (int next = 0; next < side.width; next += 8) {
-    const int x = min(next, side.width - 8);
+  for (int next = columns.x; next < columns.y; next += 8) {
+    const int x = min(next, columns.y - 8);
     const float* at = from + place_of(side, x);
     const float8 value =
         step == 1 ? vload8(0, at)

@@ -12,7 +12,8 @@ typedef PASTE(float, WIDTH) Vector;
 
 // The taps of one result phase: their offsets in a source channel's planes, and in a filter.
 typedef struct {
-  int count, pixels[MOST_TAPS], weights[MOST_TAPS];
+  int count;
+  int *pixels, *weights;
 } Taps;
 
 INLINE void list_taps(Taps* taps, const Flat job, int result_phase) {
@@ -58,7 +59,11 @@ kernel GROUP_SIZE(1) void convolve(const Flat job, IN(source), IN(weights), IN(b
   float room[ROOM] __attribute__((aligned(64)));
   Taps taps[MOST_PHASES];
   const int phases = job.result.stride_y * job.result.stride_x;
-  for (int phase = 0; phase < phases; ++phase) list_taps(&taps[phase], job, phase);
+  int of_pixels[MOST_TAPS], of_weights[MOST_TAPS];
+  for (int phase = 0, listed = 0; phase < phases; listed += taps[phase++].count) {
+    taps[phase] = (Taps){0, of_pixels + listed, of_weights + listed};
+    list_taps(&taps[phase], job, phase);
+  }
   const int filter = job.filter_height * job.filter_width;
   const int sources = job.source.channels, results = job.result.channels;
   float* sums = room + sources * floats_per_channel(job.source);
@@ -66,10 +71,10 @@ kernel GROUP_SIZE(1) void convolve(const Flat job, IN(source), IN(weights), IN(b
 
   const int first_unit = get_global_id(0) * job.units_per_item;
   for (int i = 0; i < min(job.units_per_item, job.units - first_unit); ++i) {
-    const int image_group = (first_unit + i) / job.bands;
-    const int first_row = (first_unit + i) % job.bands * job.band_rows;
-    const int group = image_group % job.groups;
-    import_band(room, START(source), job.source, image_group, first_row, job.row_stride);
+    const Unit unit = unit_at(job, first_unit + i);
+    const int group = unit.image % job.groups;
+    if (has_stale_margins(job, unit.source)) clear_floats(room, sums - room);
+    import_band(room, START(source), unit.source, unit.image, unit.first_row, job.row_stride);
     for (int first = 0; first < results; first += RESULTS) {
       global const Element* filters[RESULTS];
 #pragma unroll
@@ -85,8 +90,8 @@ kernel GROUP_SIZE(1) void convolve(const Flat job, IN(source), IN(weights), IN(b
         }
       }
       for (int q = first; q < min(first + RESULTS, results); ++q) {
-        export_band(START(result), sums + (q - first) * floats_per_channel(job.result), job.result,
-                    image_group * results + q, first_row, job.row_stride, job.epilogue,
+        export_band(START(result), sums + (q - first) * floats_per_channel(job.result), unit.result,
+                    unit.image * results + q, unit.first_row, job.row_stride, job.epilogue,
                     bias_buffer ? load(&START(bias)[group * results + q]) : 0);
       }
     }
@@ -140,7 +145,8 @@ kernel GROUP_SIZE(1) void correlate(const Flat job, IN(input), IN(output), OUT(g
   float room[ROOM] __attribute__((aligned(64)));
   float sums[MOST_WEIGHTS];
   int offsets[MOST_WEIGHTS];
-  Taps taps;
+  int of_pixels[MOST_TAPS], of_weights[MOST_TAPS];
+  Taps taps = {0, of_pixels, of_weights};
   list_taps(&taps, job, 0);
   const int out_channels = job.result.channels;
   const int weights = job.source.channels * taps.count;
@@ -149,17 +155,20 @@ kernel GROUP_SIZE(1) void correlate(const Flat job, IN(input), IN(output), OUT(g
   }
   float* output = room + job.source.channels * floats_per_channel(job.source);
   float* bias_sums = sums + out_channels * weights;
-  clear_floats(room, output - room + out_channels * job.result.plane);
+  const int planes = output - room + out_channels * job.result.plane;
+  clear_floats(room, planes);
   clear_floats(sums, out_channels * (weights + 1));
 
   const int group = get_global_id(0) % job.groups;
   const int first_unit = get_global_id(0) / job.groups * job.units_per_item;
   const int length = job.band_rows * job.row_stride;
   for (int i = 0; i < min(job.units_per_item, job.units - first_unit); ++i) {
-    const int image_group = (first_unit + i) / job.bands * job.groups + group;
-    const int first_row = (first_unit + i) % job.bands * job.band_rows;
-    import_band(room, START(input), job.source, image_group, first_row, job.row_stride);
-    import_band(output, START(output), job.result, image_group, first_row, job.row_stride);
+    const Unit unit = unit_at(job, first_unit + i);
+    const int image_group = unit.image * job.groups + group;
+    if (has_stale_margins(job, unit.source) || has_stale_margins(job, unit.result))
+      clear_floats(room, planes);
+    import_band(room, START(input), unit.source, image_group, unit.first_row, job.row_stride);
+    import_band(output, START(output), unit.result, image_group, unit.first_row, job.row_stride);
     for (int q = 0; q < out_channels; q += RESULTS) {
       for (int v = 0; v < weights; v += VECTORS) {
         correlate_tile(sums, out_channels, weights, q, v, room, offsets, output, job.result.plane,

@@ -72,7 +72,8 @@ INLINE void load_fragment(Fragment* fragment, local const float* tile, const Sha
       const uint head = FULL_PRECISION ? truncate_to_tf32(values[j]) : round_to_tf32(values[j]);
       const float tail = values[j] - as_float(head);
       fragment->heads[i][j] = head;
-      fragment->pairs[i][j] = is_a ? pack_bf16(tail, as_float(head)) : pack_bf16(values[j], tail);
+      fragment->pairs[i][j] =
+          is_a ? narrowed_pair(tail, as_float(head)) : narrowed_pair(values[j], tail);
     }
   }
 }

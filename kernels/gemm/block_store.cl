@@ -1,9 +1,9 @@
-// How the sums of the 16-bit main loops reach memory. A warp holds strips of 16 rows by 64 columns.
+// How the sums of NVIDIA's block loops reach memory. A warp holds strips of 16 rows by 64 columns.
 // Of each 8 columns, lane l has rows l / 4 and l / 4 + 8, at columns 2 * (l % 4) and the next. It
 // passes them through local memory, so that its lanes store adjacent elements.
 //   STRIPS  of a warp
+#include "gemm/block_results.cl"
 #include "gemm/blocks.cl"
-#include "lib/epilogue.cl"
 
 #define STRIP_ROWS 16
 #define SUMS_IN_A_STRIP 32
@@ -19,49 +19,9 @@ INLINE uint column_block_of_strip(int strip);
 // So that neither the writes nor the reads meet in a bank.
 INLINE int staged_at(int row, int column) { return row * STAGED_ROW + (column ^ row % 2 * 4); }
 
-// The columns of c that one of b's blocks gives. The rest of its lines are padding.
-typedef struct {
-  int first, count;
-} Columns;
-
-INLINE Columns columns_of(const Patches patches, const bool along_depth, uint block, int size) {
-  const int channel = along_depth ? 0 : next_digit(&block, patches.chunks) * BLOCK;
-  const uint first = along_depth ? block * BLOCK : block * patches.channels + channel;
-  const int count = size - min(first, (uint)size);
-  return (Columns){first, along_depth ? count : min(count, patches.channels - channel)};
-}
-
-// The row of c that one of a tile's lines gives; c's size or more if the line is padding.
-INLINE uint row_in_c(const BlockProduct product, const Share share, uint line) {
-  const Patches a = product.a;
-  const uint block = share.row_block + line / BLOCK;
-  if (!A_ALONG_DEPTH) {
-    const Columns rows = columns_of(a, false, block, product.c.rows.size);
-    return (int)(line % BLOCK) < rows.count ? rows.first + line % BLOCK : UINT_MAX;
-  }
-  const Place first = first_place_of(a, block), place = place_in_box(a, line % BLOCK);
-  const int x = first.x + place.x, y = first.y + place.y, image = first.image + place.image;
-  const bool exists = x < a.x.places && y < a.y.places && image < a.image.places;
-  return exists ? (image * a.y.places + y) * a.x.places + x : UINT_MAX;
-}
-
-INLINE int offset_of_row(const BlockProduct product, uint row) {
-  return row < product.c.rows.size ? locate(product.c.rows, row) : -1;
-}
-
 INLINE Columns columns_of_strip(const BlockProduct product, const Share share, int strip) {
-  return columns_of(product.b, B_ALONG_DEPTH, share.column_block + column_block_of_strip(strip),
+  return columns_of(product.columns, share.column_block + column_block_of_strip(strip),
                     product.c.columns.size);
-}
-
-// The types of c and of the bias are arguments here, so that a split needs no second build.
-typedef struct {
-  global void *c, *bias;  // of one matrix; the bias may be null
-} Results;
-
-INLINE float bias_at(const BlockProduct product, const Results to, int stride, uint index) {
-  if (!to.bias || stride == 0) return 0;
-  return load_aligned(product.bias_is_narrow, ELEMENT_AT(product.bias_is_narrow, to.bias, index));
 }
 
 INLINE void put_eight(const Epilogue epilogue, bool narrow, global void* at, float8 sums) {
@@ -108,9 +68,22 @@ INLINE void store_singly(const BlockProduct product, const Results to, local con
     const float2 of_row = *(local const float2*)(staging + row * STAGED_ROW + STAGED_COLUMNS);
     const float sum = staging[staged_at(row, lane())] + of_column + of_row.y;
     if (as_int(of_row.x) < 0) continue;
-    put_element(product.c_is_narrow,
-                ELEMENT_AT(product.c_is_narrow, to.c, as_int(of_row.x) + offset),
-                RECTIFY(product.epilogue, sum), product.epilogue.accumulate);
+    put_sum(product, to, as_int(of_row.x) + offset, sum);
+  }
+}
+
+// Where c runs down its columns, a lane takes one row of every other column.
+INLINE void store_down(const BlockProduct product, const Results to, local const float* staging,
+                       int first_column, int columns) {
+  const int row = lane() % STRIP_ROWS;
+  const float2 of_row = *(local const float2*)(staging + row * STAGED_ROW + STAGED_COLUMNS);
+  if (as_int(of_row.x) < 0) return;
+#pragma unroll 2
+  for (int i = lane() / STRIP_ROWS; i < min(columns, STAGED_COLUMNS); i += 2) {
+    const int column = first_column + i;
+    const float sum = staging[staged_at(row, i)] + of_row.y +
+                      bias_at(product, to, product.epilogue.bias_per_column, column);
+    put_sum(product, to, as_int(of_row.x) + locate(product.c.columns, column), sum);
   }
 }
 
@@ -132,18 +105,6 @@ INLINE void stage_rows(local float* staging, const BlockProduct product, const S
     *(local float2*)(staging + lane() * STAGED_ROW + STAGED_COLUMNS) = of_row;
 }
 
-#define RESULT_ARGUMENTS OUT_AS(void, c), IN_AS(void, bias)
-#define RESULTS_OF(product, share) \
-  results_of(product, share, c_buffer, c_offset, (global void*)bias_buffer, bias_offset)
-
-INLINE Results results_of(const BlockProduct product, const Share share, global void* c,
-                          long c_offset, global void* bias, long bias_offset) {
-  bias_offset += share.matrix * product.epilogue.bias_per_matrix;
-  return (Results){
-      ELEMENT_AT(product.c_is_narrow, c, c_offset + matrix_at(product.c, share.result)),
-      bias ? ELEMENT_AT(product.bias_is_narrow, bias, bias_offset) : 0};
-}
-
 // Half a strip at a time. The loop stays rolled, which keeps the build short.
 INLINE void store_through_epilogue(const BlockProduct product, const Share share, const Results to,
                                    const float sums[STRIPS * SUMS_IN_A_STRIP],
@@ -158,9 +119,12 @@ INLINE void store_through_epilogue(const BlockProduct product, const Share share
     if (part == 0 || row_of_strip(part / 2) != row_of_strip((part - 1) / 2))
       stage_rows(staging, product, share, to, row_of_strip(part / 2));
     await_warp();
-    const int line = part % 2 * STAGED_COLUMNS + (product.c_has_vectors ? lane() % 4 * 8 : lane());
+    const int left = part % 2 * STAGED_COLUMNS;
+    const int line = left + (product.c_has_vectors ? lane() % 4 * 8 : lane());
     const Columns columns = columns_of_strip(product, share, part / 2);
-    if (line < columns.count) {
+    if (product.c_runs_down) {
+      store_down(product, to, staging, columns.first + left, columns.count - left);
+    } else if (line < columns.count) {
       product.c_has_vectors ? store_vectors(product, to, staging, columns.first + line)
                             : store_singly(product, to, staging, columns.first + line);
     }
@@ -168,57 +132,119 @@ INLINE void store_through_epilogue(const BlockProduct product, const Share share
   }
 }
 
+INLINE bool starts_new_rows(int strip) {
+  return strip == 0 || row_of_strip(strip) != row_of_strip(strip - 1);
+}
+
+INLINE int offset_of_line(const BlockProduct product, const Share share, int strip, uint line) {
+  return offset_of_row(product, row_in_c(product, share, row_of_strip(strip) + line));
+}
+
 // Floats go straight from the lanes, four of which fill a sector of memory.
-INLINE void store_wide_strip(global Wide* c, const int offsets[2], int columns, const float* sums) {
+INLINE void store_wide_strips(const BlockProduct product, const Share share, global Wide* c,
+                              const float* sums) {
+  int offsets[2];
 #pragma unroll
-  for (int i = 0; i < SUMS_IN_A_STRIP; i += 2) {
-    const int offset = offsets[i / 2 % 2];
-    if (offset >= 0 && i / 4 * 8 < columns)
-      *(global float2*)(c + offset + lane() % 4 * 2 + i / 4 * 8) = (float2)(sums[i], sums[i + 1]);
+  for (int strip = 0; strip < STRIPS; ++strip, sums += SUMS_IN_A_STRIP) {
+#pragma unroll
+    for (int i = 0; starts_new_rows(strip) && i < 2; ++i)
+      offsets[i] = offset_of_line(product, share, strip, lane() / 4 + 8 * i);
+    const Columns columns = columns_of_strip(product, share, strip);
+#pragma unroll
+    for (int i = 0; i < SUMS_IN_A_STRIP; i += 2) {
+      const int offset = offsets[i / 2 % 2];
+      if (offset >= 0 && i / 4 * 8 < columns.count)
+        *(global float2*)(c + columns.first + offset + lane() % 4 * 2 + i / 4 * 8) =
+            (float2)(sums[i], sums[i + 1]);
+    }
   }
 }
 
-// Narrow results are rounded first, which halves what passes through local memory.
-INLINE void store_narrow_strip(global Narrow* c, const int offsets[2], int columns,
-                               const float* sums, local uchar* staging) {
-  enum { STAGED_BYTES = ROW_BYTES + PIECE_BYTES };
-  staging += lane() / 4 * STAGED_BYTES;
+#if HAS_NARROW
+// Narrow results are rounded first, which halves what passes through local memory. Each staged row
+// is followed by its offset in c.
+#define ROUNDED_ROW (ROW_BYTES + PIECE_BYTES)
+
+INLINE int staged_offset(local const uchar* staging, uint row) {
+  return *(local const int*)(staging + row * ROUNDED_ROW + ROW_BYTES);
+}
+
+INLINE void store_rounded_singly(global Narrow* c, int columns, local const uchar* staging) {
+#pragma unroll 4
+  for (int i = 0; i < 2 * STRIP_ROWS; ++i) {
+    const int offset = staged_offset(staging, i / 2), column = i % 2 * 32 + lane();
+    const ushort bits = ((local const ushort*)(staging + i / 2 * ROUNDED_ROW))[column];
+    if (offset >= 0 && column < columns) *(global ushort*)(c + offset + column) = bits;
+  }
+}
+
+// Eight lanes store a row of a strip.
+INLINE void store_narrow_strips(const BlockProduct product, const Share share, global Narrow* c,
+                                const float* sums, local uchar* staging) {
+  const uint own_row = lane() / PIECES, own_column = lane() % PIECES * 8;
+  int offsets[4];
 #pragma unroll
-  for (int i = 0; i < SUMS_IN_A_STRIP; i += 2) {
-    *(local uint*)(staging + lane() % 4 * 4 + i % 4 * 4 * STAGED_BYTES + i / 4 * PIECE_BYTES) =
-        as_uint((ushort2)(narrowed(sums[i]), narrowed(sums[i + 1])));
+  for (int strip = 0; strip < STRIPS; ++strip, sums += SUMS_IN_A_STRIP) {
+    if (starts_new_rows(strip)) {
+      const int offset = offset_of_line(product, share, strip, lane() % STRIP_ROWS);
+      if (lane() < STRIP_ROWS) *(local int*)(staging + lane() * ROUNDED_ROW + ROW_BYTES) = offset;
+    }
+#pragma unroll
+    for (int i = 0; i < SUMS_IN_A_STRIP; i += 2) {
+      local uchar* row = staging + (lane() / 4 + i % 4 * 4) * ROUNDED_ROW;
+      *(local uint*)(row + lane() % 4 * 4 + i / 4 * PIECE_BYTES) =
+          narrowed_pair(sums[i], sums[i + 1]);
+    }
+    await_warp();
+    uint4 pieces[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (starts_new_rows(strip)) offsets[i] = staged_offset(staging, 4 * i + own_row);
+      pieces[i] = *(local const uint4*)(staging + (4 * i + own_row) * ROUNDED_ROW + 2 * own_column);
+    }
+    const Columns columns = columns_of_strip(product, share, strip);
+    if (!product.c_has_vectors) store_rounded_singly(c + columns.first, columns.count, staging);
+    const bool stores = product.c_has_vectors && (int)own_column < columns.count;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (stores & offsets[i] >= 0)
+        *(global uint4*)(c + (uint)(offsets[i] + columns.first + own_column)) = pieces[i];
+    }
+    await_warp();
+  }
+}
+#endif
+
+// Each lane fetches two columns' biases for the warp.
+INLINE void add_column_bias(const BlockProduct product, const Share share, const Results to,
+                            float sums[STRIPS * SUMS_IN_A_STRIP], local float* staging) {
+#pragma unroll
+  for (int i = 0; i < 2 * STRIPS; ++i) {
+    const Columns columns = columns_of_strip(product, share, i / 2);
+    const int line = i % 2 * 32 + lane();
+    staging[i * 32 + lane()] =
+        bias_at(product, to, 1, line < columns.count ? columns.first + line : 0);
   }
   await_warp();
 #pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const int offset = offsets[i / 2], piece = lane() % 4 + i % 2 * 4;
-    const uint4 bits =
-        *(local const uint4*)(staging + i / 2 * 8 * STAGED_BYTES + piece * PIECE_BYTES);
-    if (offset >= 0 && piece * 8 < columns) *(global uint4*)(c + offset + piece * 8) = bits;
-  }
+  for (int i = 0; i < STRIPS * SUMS_IN_A_STRIP; ++i)
+    sums[i] += staging[i / 4 * 8 + lane() % 4 * 2 + i % 2];
   await_warp();
 }
 
 // `room` has STAGING_BYTES for each warp.
 INLINE void store_strips(const BlockProduct product, const Share share, const Results to,
-                         const float sums[STRIPS * SUMS_IN_A_STRIP], local uchar* room) {
+                         float sums[STRIPS * SUMS_IN_A_STRIP], local uchar* room) {
   local uchar* staging = room + warp() * STAGING_BYTES;
   if (!product.is_plain) {
     store_through_epilogue(product, share, to, sums, (local float*)staging);
     return;
   }
+  if (to.bias) add_column_bias(product, share, to, sums, (local float*)staging);
+  if (product.epilogue.negative_slope != 1) {
 #pragma unroll
-  for (int strip = 0; strip < STRIPS; ++strip) {
-    const uint line = row_of_strip(strip) + lane() / 4;
-    const int offsets[2] = {offset_of_row(product, row_in_c(product, share, line)),
-                            offset_of_row(product, row_in_c(product, share, line + 8))};
-    const Columns columns = columns_of_strip(product, share, strip);
-    const float* own = sums + strip * SUMS_IN_A_STRIP;
-    if (product.c_is_narrow) {
-      store_narrow_strip((global Narrow*)to.c + columns.first, offsets, columns.count, own,
-                         staging);
-    } else {
-      store_wide_strip((global Wide*)to.c + columns.first, offsets, columns.count, own);
-    }
+    for (int i = 0; i < STRIPS * SUMS_IN_A_STRIP; ++i) sums[i] = RECTIFY(product.epilogue, sums[i]);
   }
+  IF_NARROW(product.c_is_narrow, store_narrow_strips(product, share, to.c, sums, staging),
+            store_wide_strips(product, share, to.c, sums));
 }

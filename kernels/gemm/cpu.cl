@@ -5,6 +5,7 @@
 //   WIDTH            floats in a native vector
 //   ITEM_M, VECTORS  the register tile: rows, and vectors in each
 //   BLOCK_K          the depth of a slice
+//   IN_PAIRS         whether it multiplies pairs of bfloat16
 //   LARGEST_BLOCK, LONGEST_SIDE, MOST_ROWS  bound the block, whose size is an argument
 #include "gemm/product.cl"
 #include "lib/transpose8.cl"
@@ -13,6 +14,14 @@
 #define WIDENED_ROW (BLOCK_K + 16)  // so that rows lie in different sets of the cache
 #define ALIGNED __attribute__((aligned(64)))
 typedef PASTE(float, WIDTH) Vector;
+
+#if IN_PAIRS
+#include "gemm/atom_avx512_bf16.cl"
+#else
+INLINE Vector multiply_atom(Vector sums, Vector a, Vector b) { return sums + a * b; }
+INLINE void pair_rows(float* panel, int depth) {}
+INLINE void keep_sixteen(float* row, int k, float16 values) { *(float16*)(row + k) = values; }
+#endif
 
 // Offsets of `count` indices from `first`. Those at `end` or beyond repeat the last before it.
 INLINE void tabulate(int* offsets, const Axis axis, uint first, int count, uint end) {
@@ -52,6 +61,26 @@ INLINE void pack_eight(float* panel, const int leading_dim, global const Element
   }
 }
 
+// Copies a slice of a's rows, as the atom takes them.
+INLINE void widen(float* copy, global const Element* a, const int* rows, int height,
+                  const int* depths, int depth) {
+  bool is_one_run = depth % 16 == 0;
+  for (int k = 0; k < depth; ++k) is_one_run &= depths[k] == depths[0] + k;
+  for (int i = 0; is_one_run && i < height; ++i) {
+    for (int k = 0; k < depth; k += 16)
+      keep_sixteen(copy + i * WIDENED_ROW, k, LOAD(16, a + rows[i] + depths[0] + k));
+  }
+  for (int top = 0; !is_one_run && top < height; top += 8) {
+    for (int k = 0; k < depth; k += 8)
+      pack_eight(copy + top * WIDENED_ROW + k, WIDENED_ROW, a, depths + k, rows + top, 8);
+    for (float* row = copy + top * WIDENED_ROW; IN_PAIRS && row < copy + (top + 8) * WIDENED_ROW;
+         row += WIDENED_ROW) {
+      row[depth] = 0;
+      for (int k = 0; k < depth; k += 16) keep_sixteen(row, k, *(float16*)(row + k));
+    }
+  }
+}
+
 // Each slice is summed apart and then added, which keeps long sums accurate.
 INLINE void multiply(float* sums, int leading_dim, bool first_slice, global const Element* a,
                      const int* rows, const int* depths, int depth, const float* panel,
@@ -68,8 +97,9 @@ INLINE void multiply(float* sums, int leading_dim, bool first_slice, global cons
     for (int i = 0; i < ITEM_M; ++i) {
 #pragma unroll
       for (int j = 0; j < VECTORS; ++j)
-        tile[i][j] +=
-            (HAS_NARROW ? widened_a[i * WIDENED_ROW + k] : load(lines[i] + at)) * columns[j];
+        tile[i][j] = multiply_atom(
+            tile[i][j], HAS_NARROW ? widened_a[i * WIDENED_ROW + k] : load(lines[i] + at),
+            columns[j]);
     }
   }
 #pragma unroll
@@ -163,18 +193,16 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Resul
     const int packed_depth = (depth + 7) & ~7;
     tabulate(a_depths, product.a.columns, first, packed_depth, share.end);
     tabulate(b_depths, product.b.columns, first, packed_depth, share.end);
-    for (int top = 0; HAS_NARROW && top < block.height + ITEM_M - 1 && top < product.tile_m;
-         top += 8) {
-      for (int k = 0; k < depth; k += 8)
-        pack_eight(widened_a + top * WIDENED_ROW + k, WIDENED_ROW, a, a_depths + k, rows + top, 8);
-    }
+    if (HAS_NARROW)
+      widen(widened_a, a, rows, min(block.height + ITEM_M - 1, product.tile_m), a_depths, depth);
     for (int left = 0; left < block.width; left += ITEM_N) {
       for (int j = 0; j < ITEM_N; j += 8) {
         pack_eight(panel + j, ITEM_N, b, columns + left + j, b_depths, packed_depth);
       }
+      pair_rows(panel, depth);
       for (int top = 0; top < block.height; top += ITEM_M) {
         multiply(sums + top * block.leading_dim + left, block.leading_dim, first == share.begin, a,
-                 rows + top, a_depths, depth, panel,
+                 rows + top, a_depths, IN_PAIRS ? (depth + 1) / 2 : depth, panel,
                  widened_a + (HAS_NARROW ? top * WIDENED_ROW : 0));
       }
     }

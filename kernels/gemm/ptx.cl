@@ -1,23 +1,18 @@
 // All that the matrix-unit main loops share of NVIDIA's instruction set (sm_80 and later).
-//   STAND_IN  whether plain OpenCL C stands in for it; only the 16-bit loops allow that
+//   STAND_IN  whether plain OpenCL C stands in for it; only the block loops allow that
 #include "lib/tensor.cl"
 
 #if STAND_IN
 INLINE void start_copy_piece(local uchar* to, global const Element* from, bool wanted) {
   *(local uint4*)to = wanted ? *(global const uint4*)from : 0;
 }
+INLINE uint as_uniform(uint value) { return value; }
 INLINE void commit_copies(void) {}
 INLINE void await_copies(void) {}
 INLINE void await_warp(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 #else
 // An instruction that no build option allows. The library uncovers it in the program's binary.
 #define ON_SM_90A(instruction) "//@ " instruction "\n"
-
-#ifdef FLOAT16
-#define NARROW_NAME "f16"
-#else
-#define NARROW_NAME "bf16"
-#endif
 
 INLINE uint local_address(local const void* pointer) { return (uint)(size_t)pointer; }
 
@@ -48,6 +43,12 @@ INLINE void await_copies(void) {
 
 INLINE void await_all_copies(void) { __asm__ volatile("cp.async.wait_all;" ::: "memory"); }
 
+// For a value that all lanes share. The assembler then knows it, and keeps one copy.
+INLINE uint as_uniform(uint value) {
+  __asm__ volatile("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(value));
+  return value;
+}
+
 // A barrier for one warp.
 INLINE void await_warp(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
 
@@ -73,12 +74,6 @@ INLINE uint round_to_tf32(float value) { return as_uint(value * (1 + 0.32f / 102
 // The mask is hidden from the assembler, which would otherwise see that the units apply it anyway,
 // and spend two moves for each mask that it saves.
 INLINE uint truncate_to_tf32(float value) { return as_uint(value) & 0xffffe000u * get_work_dim(); }
-
-INLINE uint pack_bf16(float first, float second) {
-  uint bits;
-  __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
-  return bits;
-}
 
 // A warp's c + a * b, where a is 16 x 8 and b is 8 x 8. With g = lane / 4 and t = lane % 4, a lane
 // holds a[g][t], a[g + 8][t], a[g][t + 4], a[g + 8][t + 4]; b[t][g], b[t + 4][g]; and c[g][2t],

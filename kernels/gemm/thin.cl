@@ -3,6 +3,7 @@
 // turn, straight from memory, and add up at the end. Each axis must have one stride.
 //   ITEM_M, ITEM_N   the tile. Its lines are spread out, so that neighbouring tiles read neighbours
 //   LANES_ADJACENT   whether neighbouring work-items are lanes of one tile, or one lane of several
+//   RUN              adjacent depths that a lane takes as one vector, where it can; or 1
 #include "gemm/product.cl"
 
 #define RESULTS (ITEM_M * ITEM_N)
@@ -13,6 +14,26 @@ INLINE uint row_of(const Product product, const Share share, int i) {
 INLINE uint column_of(const Product product, const Share share, int j) {
   return share.column / ITEM_N + j * product.tiles_n.value;
 }
+
+#if RUN > 1
+INLINE bool has_runs(const View view, global const Element* matrix) {
+  return view.columns.steps[0] == 1 && view.rows.steps[0] % RUN == 0 && IS_ALIGNED(RUN, matrix);
+}
+
+INLINE void multiply_runs(float sums[RESULTS], global const Element* a, const uint rows[ITEM_M],
+                          global const Element* b, const uint columns[ITEM_N], uint depth) {
+  PASTE(float, RUN) left[ITEM_M];
+#pragma unroll
+  for (int i = 0; i < ITEM_M; ++i) left[i] = LOAD_ALIGNED(RUN, a + (rows[i] + depth));
+#pragma unroll
+  for (int j = 0; j < ITEM_N; ++j) {
+    const PASTE(float, RUN) right = LOAD_ALIGNED(RUN, b + (columns[j] + depth));
+#pragma unroll
+    for (int i = 0; i < ITEM_M * RUN; ++i)
+      sums[j * ITEM_M + i / RUN] += ((const float*)left)[i] * ((const float*)&right)[i % RUN];
+  }
+}
+#endif
 
 INLINE void multiply(float sums[RESULTS], const Product product, const Share share, uint lane,
                      uint lanes, global const Element* a, global const Element* b) {
@@ -26,6 +47,14 @@ INLINE void multiply(float sums[RESULTS], const Product product, const Share sha
   for (int j = 0; j < ITEM_N; ++j)
     columns[j] =
         min(column_of(product, share, j), product.b.rows.size - 1u) * product.b.rows.steps[0];
+
+#if RUN > 1
+  if (has_runs(product.a, a) && has_runs(product.b, b) && share.end % RUN == 0) {
+    for (uint depth = share.begin + lane * RUN; depth < share.end; depth += lanes * RUN)
+      multiply_runs(sums, a, rows, b, columns, depth);
+    return;
+  }
+#endif
 
   // Several depths at a time, so that their loads are in flight together.
   enum {

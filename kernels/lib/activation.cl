@@ -59,7 +59,7 @@ INLINE Real gradient_from_output(const Activation activation, Real grad_output, 
       return y > 0.0f ? grad_output : (y + alpha) * grad_output;
     case TANH:
     case SCALED_TANH:
-      return activation.beta * (alpha - y * y / alpha) * grad_output;
+      return activation.beta * (alpha - y * y * (1 / alpha)) * grad_output;
     case SIGMOID:
       return y * (1.0f - y) * grad_output;
     default:

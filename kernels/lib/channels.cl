@@ -6,10 +6,14 @@
 
 #if WIDTH == 1
 #define WITH_WIDTH(name) name
+#define vector_of(numbers) (numbers)[0]
+#define ANY(truths) (truths)
 #define load_channels(at, aligned) load(at)
 #define store_channels(at, value, aligned) store(at, value)
 #else
 #define WITH_WIDTH(name) PASTE(name, WIDTH)
+#define vector_of(numbers) WITH_WIDTH(vload)(0, numbers)
+#define ANY any
 #define load_channels(at, aligned) ((aligned) ? LOAD_ALIGNED(WIDTH, at) : LOAD(WIDTH, at))
 #define store_channels(at, value, aligned) \
   ((aligned) ? STORE_ALIGNED(WIDTH, at, value) : STORE(WIDTH, at, value))

@@ -63,3 +63,33 @@ kernel void sum_rows_together(const Reduction job, IN(source), OUT_AS(Result, de
     store_sum(job, START(destination), OPTIONAL(bias), split * job.source.rows.size + row, sum);
   }
 }
+
+// For GPUs: `splits` dense copies of the destination. A work-item takes four adjacent sums, of
+// every `lanes`th copy.
+kernel void sum_splits(const Reduction job, IN(source), OUT_AS(Result, destination),
+                       IN_AS(Weight, bias)) {
+  enum { AT_ONCE = 8 };
+  local float4 room[256];
+  const uint item = get_local_id(0), vectors = get_local_size(0) / job.lanes;
+  const uint elements = job.source.rows.size, first = get_group_id(0) * vectors * 4;
+  const uint element = first + item % vectors * 4;
+  const uint splits = element < elements ? job.source.columns.size : 0;
+  float4 sum = 0;
+  for (uint split = item / vectors; split < splits; split += AT_ONCE * job.lanes) {
+    float4 block = 0;
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; ++i) {
+      const uint own = split + i * job.lanes;
+      block += own < splits ? LOAD_ALIGNED(4, START(source) + (own * elements + element)) : 0;
+    }
+    sum += block;
+  }
+  room[item] = sum;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint i = item; i < min(4 * vectors, elements - first); i += get_local_size(0)) {
+    float total = 0;
+    for (uint lane = 0; lane < job.lanes; ++lane)
+      total += ((local const float*)room)[lane * 4 * vectors + i];
+    store_sum(job, START(destination), OPTIONAL(bias), first + i, total);
+  }
+}

@@ -44,9 +44,15 @@ kernel void sum_across_rows(const Reduction job, IN(source), OUT_AS(Result, dest
     }
     float floats[8];
     vstore8(block, 0, floats);
+#pragma unroll
     for (int i = 0; i < 8; ++i) add_term(&sums[i], floats[i]);
   }
-  for (uint row = first; row < top + 8; ++row)
-    store_sum(job, START(destination), OPTIONAL(bias), split * rows + row,
-              value_of(sums[row - top]));
+  // GPUs build this too, and there an array that a loop indexes would take private memory.
+  float8 totals;
+#pragma unroll
+  for (int i = 0; i < 8; ++i) ((float*)&totals)[i] = value_of(sums[i]);
+  for (uint row = top; row < top + 8; ++row, totals = totals.s12345670) {
+    if (row >= first)
+      store_sum(job, START(destination), OPTIONAL(bias), split * rows + row, totals.s0);
+  }
 }

@@ -2,21 +2,15 @@
 // it needs and once to write, and caches serve all but the first pass. A work-item takes a chunk of
 // 16 elements at a time, in pieces that lie beside its neighbours'.
 //   WIDTH    floats in a piece: 1, 4 or 8 on a GPU; 16 on a CPU, where a team is one work-item
-//   THREADS  work-items in a group
 //   SINGLY   how far to unroll the loops that move a chunk a float at a time
-// The type Sums, a float or a vector, is what a team adds up at once.
-#include "lib/long_sum.cl"
-#include "lib/rows.h"
+#include "lib/team.cl"
 #include "lib/tensor.cl"
 
 typedef float16 Chunk;
 
-// The pieces that a GPU moves as vectors.
 #if WIDTH == 8
-#define VECTOR 8
 #define VECTORS_OF(split) (split).halves
 #else
-#define VECTOR 4
 #define VECTORS_OF(split) (split).vectors
 #endif
 
@@ -26,27 +20,6 @@ typedef union {
   float8 halves[2];
   float4 vectors[4];
 } Split;
-
-typedef struct {
-  uint index, lane, lanes;
-  uint length;       // of the row; 0 for a team that has none, but must still keep the barriers
-  uint step;         // between the row's elements
-  bool has_vectors;  // whether the row is adjacent elements, and ends with a whole vector
-} Team;
-
-INLINE Team team_of_item(const Rows rows) {
-  const uint bits = THREADS == 1 ? 0 : rows.lane_bits;
-  const size_t index = get_global_id(0) >> bits;
-  const bool exists = index < rows.rows;
-  return (Team){exists ? index : 0,
-                get_local_id(0) & ((1 << bits) - 1),
-                1 << bits,
-                exists ? rows.length : 0,
-                1,
-                rows.length % VECTOR == 0};
-}
-
-INLINE bool leads(const Team team) { return team.length > 0 && team.lane == 0; }
 
 // The team, for only the start of its row.
 INLINE Team shortened(Team team, uint length) {
@@ -84,10 +57,11 @@ INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, ui
 #pragma unroll
     for (int i = 0; i < 16 / VECTOR; ++i) {
       const uint column = at + VECTOR * i * team.lanes;
-      VECTORS_OF(split)
-      [i] = column < team.length
-                ? PASTE(load_aligned, VECTOR)(narrow, ELEMENT_AT(narrow, row, column))
-                : fill;
+      const bool exists = column < team.length;
+      // Widening would give a conditional load a branch, and the next one would wait for it.
+      global void* piece = ELEMENT_AT(narrow, row, exists || !narrow ? column : 0);
+      VECTORS_OF(split)[i] = exists || narrow ? PASTE(load_aligned, VECTOR)(narrow, piece) : fill;
+      if (!exists) VECTORS_OF(split)[i] = fill;
     }
     return split.whole;
   }
@@ -142,33 +116,4 @@ INLINE float largest_of(Chunk chunk) {
   split.halves[0] = fmax(split.halves[0], split.halves[1]);
   const float4 four = fmax(split.vectors[0], split.vectors[1]);
   return fmax(fmax(four.s0, four.s2), fmax(four.s1, four.s3));
-}
-
-#define TEAM_ROOM(name) local Sums name[2 * THREADS]
-
-// The sum or the largest of the team's values, for all of its members. The whole group must call
-// it.
-INLINE Sums across_team(local Sums* room, const Team team, Sums value, const bool largest) {
-  if (THREADS == 1) return value;
-  local Sums* lanes = room + get_local_id(0) - team.lane;
-  lanes[team.lane] = value;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  // Eight lanes gather the rest, and every lane gathers those eight.
-  if (team.lane < 8) {
-    for (uint i = team.lane + 8; i < team.lanes; i += 8)
-      value = largest ? fmax(value, lanes[i]) : value + lanes[i];
-    lanes[THREADS + team.lane] = value;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  value = lanes[THREADS];
-  for (uint i = 1; i < min(team.lanes, 8u); ++i)
-    value = largest ? fmax(value, lanes[THREADS + i]) : value + lanes[THREADS + i];
-  return value;
-}
-
-INLINE Sums team_sum(local Sums* room, const Team team, Sums value) {
-  return across_team(room, team, value, false);
-}
-INLINE Sums team_max(local Sums* room, const Team team, Sums value) {
-  return across_team(room, team, value, true);
 }

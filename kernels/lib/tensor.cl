@@ -42,24 +42,24 @@ typedef Wide Element, Result, Weight;
   IF_NARROW(narrow, (global void*)((global Narrow*)(start) + (index)), \
             (global void*)((global Wide*)(start) + (index)))
 
-#define LOAD_BITS(at) (*(global ushort*)(at))
-#define LOAD_BITS4(at) (*(global ushort4*)(at))
-#define LOAD_BITS8(at) as_ushort8(as_opaque(*(global uint4*)(at)))
-#define LOAD_BITS16(at) (*(global ushort16*)(at))
-#define STORE_BITS(at, bits) (LOAD_BITS(at) = (bits))
-#define STORE_BITS4(at, bits) (LOAD_BITS4(at) = (bits))
+#define LOAD_NARROW(at) widened(*(global ushort*)(at))
+#define LOAD_NARROW4(at) widened4(*(global ushort4*)(at))
+#define LOAD_NARROW8(at) widened_words(as_opaque(*(global uint4*)(at)))
+#define LOAD_NARROW16(at) widened16(*(global ushort16*)(at))
+#define STORE_BITS(at, bits) (*(global ushort*)(at) = (bits))
+#define STORE_BITS4(at, bits) (*(global ushort4*)(at) = (bits))
 #define STORE_BITS8(at, bits) (*(global uint4*)(at) = as_opaque(as_uint4(bits)))
-#define STORE_BITS16(at, bits) (LOAD_BITS16(at) = (bits))
+#define STORE_BITS16(at, bits) (*(global ushort16*)(at) = (bits))
 
 // For `n` adjacent elements, as a vector of floats. A GPU moves one in a single instruction only if
 // it is known to be aligned.
-#define DEFINE_ALIGNED_ACCESS(n)                                                   \
-  INLINE float##n load_aligned##n(bool narrow, global void* at) {                  \
-    return IF_NARROW(narrow, widened##n(LOAD_BITS##n(at)), *(global float##n*)at); \
-  }                                                                                \
-  INLINE void store_aligned##n(bool narrow, global void* at, float##n value) {     \
-    IF_NARROW(narrow, (void)STORE_BITS##n(at, narrowed##n(value)),                 \
-              (void)(*(global float##n*)at = value));                              \
+#define DEFINE_ALIGNED_ACCESS(n)                                               \
+  INLINE float##n load_aligned##n(bool narrow, global void* at) {              \
+    return IF_NARROW(narrow, LOAD_NARROW##n(at), *(global float##n*)at);       \
+  }                                                                            \
+  INLINE void store_aligned##n(bool narrow, global void* at, float##n value) { \
+    IF_NARROW(narrow, (void)STORE_BITS##n(at, narrowed##n(value)),             \
+              (void)(*(global float##n*)at = value));                          \
   }
 #define DEFINE_ACCESS(n)                                                    \
   DEFINE_ALIGNED_ACCESS(n)                                                  \
@@ -101,14 +101,22 @@ INLINE int load_integer(global const Integer* at) { return at->stored; }
 #define PUT_ALIGNED(width, at, value, accumulate) \
   STORE_ALIGNED(width, at, (accumulate) ? LOAD_ALIGNED(width, at) + (value) : (value))
 
+// 16 bytes as they are stored, which takes fewer registers than their floats, and does not wait for
+// the load. UNPACK gives the floats, of which there are `width`.
+#define LOAD_PACKED(at, aligned)                                                         \
+  ((aligned) ? as_opaque(*(global const uint4*)(at))                                     \
+             : IF_NARROW(IS_NARROW(at), as_uint4(vload8(0, (global const ushort*)(at))), \
+                         vload4(0, (global const uint*)(at))))
+#define UNPACK(width, packed) PASTE(UNPACK_, width)(packed)
+#define UNPACK_4 as_float4
+#define UNPACK_8 widened_words
+
 // A weight as an operand: rounded to Element, as the matrix units need it.
 INLINE float load_weight(global const Weight* at) {
   return IF_NARROW(sizeof(Element) < sizeof(Weight), widened(narrowed(load(at))), load(at));
 }
 
-// On Intel's sub-groups: lane i gets elements i and i + the sub-group's size.
-#define LOAD_BLOCK2(at)                                                                   \
-  IF_NARROW(IS_NARROW(at),                                                                \
-            ((float2)(load((at) + get_sub_group_local_id()),                              \
-                      load((at) + get_sub_group_local_id() + get_max_sub_group_size()))), \
-            as_float2(intel_sub_group_block_read2((global const uint*)(at))))
+// On Intel's sub-groups, of a tensor of floats: lane i gets elements i, i + the sub-group's size,
+// and so on.
+#define LOAD_BLOCK(width, at) \
+  PASTE(as_float, width)(PASTE(intel_sub_group_block_read, width)((global const uint*)(at)))

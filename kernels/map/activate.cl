@@ -14,8 +14,7 @@ kernel void activate_backward(int elements, const Activation activation, int acc
                               IN(grad_output), IN(point), OUT_AS(Result, grad_input)) {
   const int count = elements_here(elements);
   if (count <= 0) return;
-  store_vector(START(grad_input), count,
-               gradient_at(activation, load_vector(START(grad_output), count),
-                           load_vector(START(point), count)),
-               accumulate);
+  Real loaded[2];
+  load_two_vectors(loaded, START(grad_output), START(point), count);
+  store_vector(START(grad_input), count, gradient_at(activation, loaded[0], loaded[1]), accumulate);
 }

@@ -24,6 +24,19 @@ INLINE Real load_typed_vector(bool narrow, global void* tensor, int count) {
   return PASTE(vload, WIDTH)(0, values);
 }
 
+// A load that has a branch of its own is waited for before the next one starts.
+INLINE void load_two_vectors(Real vectors[2], global const Element* first,
+                             global const Element* second, int count) {
+  if (is_whole(TYPED(first + first_element()), count) &&
+      is_whole(TYPED(second + first_element()), count)) {
+    vectors[0] = LOAD_ALIGNED(WIDTH, first + first_element());
+    vectors[1] = LOAD_ALIGNED(WIDTH, second + first_element());
+  } else {
+    vectors[0] = load_vector(first, count);
+    vectors[1] = load_vector(second, count);
+  }
+}
+
 #define store_vector(tensor, count, value, accumulate) \
   store_typed_vector(TYPED(tensor), count, value, accumulate)
 INLINE void store_typed_vector(bool narrow, global void* tensor, int count, Real value,

@@ -4,6 +4,7 @@
 //   KIND      of the fused activation
 //   RESIDUAL  whether the layer has one
 #include "lib/activation.cl"
+#include "lib/view.cl"
 #include "norm/batch_norm.h"
 #include "norm/moments.cl"
 
@@ -12,7 +13,7 @@ INLINE Activation activation_of(const Runs norm) {
 }
 
 INLINE uint length_of_run(const Runs norm, uint run) {
-  return min(norm.run_length, norm.values - (int)run * norm.run_length);
+  return min(norm.run_length, norm.depth - (int)quotient(run, norm.abreast) * norm.run_length);
 }
 
 INLINE void store_formula(const Runs norm, global Wide* formula, const Moments all, float slope,

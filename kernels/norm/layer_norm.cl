@@ -1,6 +1,11 @@
 // Layer normalisation on the rows core.
 #include "norm/layer_norm_rows.cl"
 
+// A chunk of the weights or of the bias, which may be null.
+INLINE Chunk load_or(float absent, global const Wide* parameters, const Team team, uint at) {
+  return parameters ? load_chunk(parameters, team, at, 0) : (Chunk)absent;
+}
+
 // g is gradients * weights. Either may be null. The whole group must call it.
 INLINE Moments moments_of(local float4* room, const Team team, float estimate,
                           global const Element* inputs, global const Element* gradients,
@@ -27,10 +32,7 @@ kernel GROUP_SIZE(THREADS) void forward(const Rows rows, float epsilon, int accu
   global const Element* input = START(input) + team.index * rows.length;
   const Moments row = moments_of(room, team, estimate_mean(room, team, input), input, 0, 0);
   const float scale = scale_of(row, epsilon);
-  if (saved_mean_buffer && leads(team)) {
-    store(START(saved_mean) + team.index, row.estimate + row.correction);
-    store(START(saved_inverse_std) + team.index, scale);
-  }
+  save_statistics(team, row, scale, OPTIONAL(saved_mean), OPTIONAL(saved_inverse_std));
   FOR_CHUNKS(at, team) {
     const Chunk output =
         deviations(row, input, team, at) * scale * load_or(1, OPTIONAL(weights), team, at) +
@@ -49,7 +51,7 @@ kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int batch, float epsil
     const Team team = turn.team;
     global const Element* input = START(input) + turn.start;
     global const Element* gradients = START(grad_output) + turn.start;
-    global Wide* sums = START(partial_sums) + (size_t)team.index * 2 * rows.length;
+    global Wide* sums = START(partial_sums) + (size_t)team.index * rows.length;
     const float mean =
         SAVED ? load(START(saved_mean) + turn.row) : estimate_mean(room, team, input);
     const Moments row = moments_of(room, team, mean, input, gradients, OPTIONAL(weights));
@@ -60,11 +62,11 @@ kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int batch, float epsil
       if (grad_input_buffer) {
         const Chunk g = gradient * load_or(1, OPTIONAL(weights), team, at);
         store_chunk(START(grad_input) + turn.start, team, at,
-                    input_gradient(row, rows, scale, normal, g), accumulate);
+                    INPUT_GRADIENT(row, rows, scale, normal, g), accumulate);
       }
       if (!partial_sums_buffer) continue;
       store_chunk(sums, team, at, gradient * normal, round > 0);
-      store_chunk(sums + rows.length, team, at, gradient, round > 0);
+      store_chunk(sums + (size_t)rows.rows * rows.length, team, at, gradient, round > 0);
     }
   }
 }

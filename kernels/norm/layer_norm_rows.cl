@@ -4,13 +4,16 @@
 
 INLINE float scale_of(const Moments row, float epsilon) { return 1 / sqrt(row.variance + epsilon); }
 
-// A chunk of the weights or of the bias, which may be null.
-INLINE Chunk load_or(float absent, global const Wide* parameters, const Team team, uint at) {
-  return parameters ? load_chunk(parameters, team, at, 0) : (Chunk)absent;
+// Both may be null.
+INLINE void save_statistics(const Team team, const Moments row, float scale, global Wide* mean,
+                            global Wide* inverse_std) {
+  if (!mean || !leads(team)) return;
+  store(mean + team.index, row.estimate + row.correction);
+  store(inverse_std + team.index, scale);
 }
 
-// In the gradients, `rows` counts the teams, which take the batch's rows in turn. Each leaves in
-// `partial_sums` its sums for the weights' gradient, and then for the bias's.
+// In the gradients, `rows` counts the teams, which take the batch's rows in turn. `partial_sums`
+// gets each team's sums for the weights' gradient, and then each one's for the bias's.
 typedef struct {
   Team team;  // of no length past the end of the batch
   uint row, start;
@@ -28,7 +31,7 @@ INLINE Moments moments_about(float mean, float4 sums, uint length) {
   return SAVED ? (Moments){mean, 0, 0, sums.s2, sums.s3} : moments_from(mean, sums, length);
 }
 
-INLINE Chunk input_gradient(const Moments row, const Rows rows, float scale, Chunk normal,
-                            Chunk g) {
-  return scale * (g - row.gradient / rows.length - normal * (row.covariance / rows.length * scale));
-}
+// For a vector of any width.
+#define INPUT_GRADIENT(row, rows, scale, normal, g)  \
+  ((scale) * ((g) - (row).gradient / (rows).length - \
+              (normal) * ((row).covariance / (rows).length * (scale))))

@@ -1,15 +1,12 @@
 // Softmax along rows, and its gradient.
 #include "norm/normaliser.cl"
+#include "norm/softmax_mask.cl"
 
-// `period` is the count of rows under one causal mask, or 0.
 kernel GROUP_SIZE(THREADS) void softmax(const Rows rows, float scale, uint period, int accumulate,
                                         IN(input), IN_AS(Integer, lengths), OUT(output)) {
   TEAM_ROOM(room);
   const Team team = team_of_item(rows);
-  Team seen = team;  // its last vector may reach past its length, so every use masks it
-  if (period > 0) seen.length = min(seen.length, team.index % period + 1);
-  if (lengths_buffer)
-    seen.length = clamp(load_integer(START(lengths) + team.index), 0, (int)seen.length);
+  const Team seen = unmasked(team, period, OPTIONAL(lengths));
   global const Element* input = START(input) + team.index * rows.length;
   const Normaliser by = normaliser_of(room, seen, input, scale, period > 0 || lengths_buffer);
   const float inverse = by.sum == 0 ? 0 : 1 / by.sum;

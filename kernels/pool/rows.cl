@@ -3,21 +3,28 @@
 #define Sums float2
 #include "lib/rows.cl"
 
-// The row's largest number, and the column of its last NaN or -1.
-INLINE float2 survey(local float2* room, const Team team, global const Element* row) {
-  float2 found = {-INFINITY, -1};
+typedef struct {
+  float2 of_team;  // the row's largest number, and the column of its last NaN or -1
+  uint at;         // the first chunk that has this work-item's largest
+} Survey;
+
+INLINE Survey survey(local float2* room, const Team team, global const Element* row) {
+  Survey found = {(float2)(-INFINITY, -1), team.lane * WIDTH};
   FOR_CHUNKS(at, team) {
     const Chunk x = load_chunk(row, team, at, -INFINITY);
-    const Chunk nans = isnan(x) ? convert_float16(columns_at(team, at)) : -1;
-    found = fmax(found, (float2)(largest_of(x), largest_of(nans)));
+    const float largest = largest_of(x);
+    if (largest > found.of_team.x) found.of_team.x = largest, found.at = at;
+    if (isnan(sum_of(fabs(x))))
+      found.of_team.y = largest_of(isnan(x) ? convert_float16(columns_at(team, at)) : -1);
   }
-  return team_max(room, team, found);
+  found.of_team = team_max(room, team, found.of_team);
+  return found;
 }
 
 kernel GROUP_SIZE(THREADS) void largest(const Rows rows, int accumulate, IN(input), OUT(output)) {
   TEAM_ROOM(room);
   const Team team = team_of_item(rows);
-  const float2 found = survey(room, team, START(input) + team.index * rows.length);
+  const float2 found = survey(room, team, START(input) + team.index * rows.length).of_team;
   if (leads(team)) put(START(output) + team.index, found.y < 0 ? found.x : NAN, accumulate);
 }
 
@@ -36,14 +43,12 @@ kernel GROUP_SIZE(THREADS) void largest_gradient(const Rows rows, int accumulate
   TEAM_ROOM(room);
   const Team team = team_of_item(rows);
   global const Element* input = START(input) + team.index * rows.length;
-  const float2 found = survey(room, team, input);
-  float first = -INFINITY;  // negated
-  FOR_CHUNKS(at, team) {
-    const int16 equal = load_chunk(input, team, at, NAN) == found.x;
-    first = fmax(first, largest_of(equal ? -convert_float16(columns_at(team, at)) : -INFINITY));
-  }
-  first = team_max(room, team, first).x;
-  const uint winner = found.y < 0 ? -first : found.y;
+  const Survey surveyed = survey(room, team, input);
+  const float2 found = surveyed.of_team;
+  const int16 equal = load_chunk(input, team, surveyed.at, NAN) == found.x;
+  const Chunk negated = equal ? -convert_float16(columns_at(team, surveyed.at)) : -INFINITY;
+  const float first = -team_max(room, team, largest_of(negated)).x;
+  const uint winner = found.y < 0 ? first : found.y;
   const Chunk gradient = load(START(grad_output) + team.index);
   FOR_CHUNKS(at, team) {
     store_chunk(START(grad_input) + team.index * rows.length, team, at,

@@ -1,6 +1,7 @@
 """kernpick.h, through ctypes."""
 
 import ctypes
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
@@ -37,7 +38,8 @@ class TensorInfo(ctypes.Structure):
     ]
 
 
-_library = ctypes.CDLL(str(files("kernpick") / "libkernpick.so"))
+_FILE = "bin/libkernpick.dll" if sys.platform == "win32" else "libkernpick.so"
+_library = ctypes.CDLL(str(files("kernpick") / _FILE))
 
 
 def _function(name: str, result: Any, *arguments: Any) -> Any:

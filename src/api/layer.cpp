@@ -41,7 +41,7 @@ void Layer::run(const Call& call) {
   require_not_forked();
   std::unique_lock lock{mutex_};
   naming(task_.text, [&] {
-    const Request request = task_.request_of(call);
+    const Request request = task_.request_of(call, context_->target.device);
     follow_pending_search();
     Prepared* prepared = &prepared_for(request);
     const std::vector<Tensor>& tensors = prepared->tensors;

@@ -1,26 +1,20 @@
 #include "api/settings.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 
 #include "ops/operations.hpp"
 #include "plan/text.hpp"
 #include "runtime/blas.hpp"
 #include "runtime/helper.hpp"
 #include "runtime/sources.hpp"
+#include "system/files.hpp"
+#include "system/host.hpp"
 
 namespace kernpick::detail {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::optional<Seconds> checked(const std::optional<Seconds>& time, std::string_view name) {
   if (time && (!std::isfinite(time->count()) || time->count() < 0)) {
@@ -70,12 +64,11 @@ std::string device_name(const Options& options) {
 }
 
 std::optional<std::filesystem::path> cache_folder(const Options& options) {
-  std::filesystem::path folder = options.cache.value_or(environment("KERNPICK_CACHE"));
-  if (lower_case(folder.string()) == "off") return std::nullopt;
+  const std::string named = options.cache.value_or(environment("KERNPICK_CACHE"));
+  if (lower_case(named) == "off") return std::nullopt;
+  std::filesystem::path folder = path_of_text(named);
   if (folder.empty()) {
-    // The XDG specification has a relative path ignored.
-    std::filesystem::path base = environment("XDG_CACHE_HOME");
-    if (!base.is_absolute()) base = std::filesystem::path{environment("HOME")} / ".cache";
+    const std::filesystem::path base = user_cache_folder();
     if (!base.is_absolute()) return std::nullopt;
     folder = base / "kernpick";
   }
@@ -86,11 +79,7 @@ std::optional<std::filesystem::path> cache_folder(const Options& options) {
 std::string helper_program(const Options& options) {
   const std::string named = options.helper.value_or(environment("KERNPICK_HELPER"));
   if (lower_case(named) == "off") return {};
-  if (named.empty()) return installed_helper();
-  if (std::error_code ignored;
-      !std::filesystem::is_regular_file(named, ignored) || access(named.c_str(), X_OK) != 0)
-    refuse("Options::helper or KERNPICK_HELPER is \"{}\", which is no program's path", named);
-  return std::filesystem::absolute(named);
+  return named.empty() ? installed_helper() : named_helper(named);
 }
 
 Settings settings_of(const Options& options, const Device& device) {

@@ -1,13 +1,12 @@
 #include "api/state.hpp"
 
-#include <ctime>
-
 #include "api/settings.hpp"
 #include "plan/hash.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/limits.hpp"
 #include "search/formats.hpp"
+#include "system/host.hpp"
 
 namespace kernpick::detail {
 namespace {
@@ -20,10 +19,11 @@ Device device_behind(cl_command_queue queue) {
 
 ContextState::ContextState(QueueHandles handles, const Options& options)
     : Settings(settings_of(options, device_behind(handles.queue.get()))),
-      cpu_clock([] { return Seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC}; }),
+      cpu_clock(process_cpu_time),
       store(open_store(options)),
       runtime(target, std::move(handles), binary_store(), compiler_options(options),
               options.allocator) {
+  target.builds = [this](const Program& probe) { return runtime.programs.builds(probe); };
   known_limits = [this] { return limits(false); };
 }
 

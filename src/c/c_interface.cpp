@@ -6,6 +6,7 @@
 #include "c/named_layer.hpp"
 #include "c/named_options.hpp"
 #include "ops/operations.hpp"
+#include "system/host.hpp"
 
 namespace kp = kernpick;
 
@@ -18,8 +19,6 @@ struct kernpick_operation : kp::detail::NamedLayer {
 namespace {
 
 using kp::detail::refuse;
-
-thread_local std::string last_error;
 
 kernpick_status status_of(kp::ErrorCode code) {
   switch (code) {
@@ -39,6 +38,7 @@ kernpick_status status_of(kp::ErrorCode code) {
 }
 
 kernpick_status failed(kernpick_status status, const char* message) noexcept {
+  std::string& last_error = kp::detail::text_of_this_thread();
   try {
     last_error = message;
   } catch (const std::bad_alloc&) {
@@ -91,7 +91,7 @@ char* copy_of(const std::string& text) {
 
 }  // namespace
 
-const char* kernpick_last_error() { return last_error.c_str(); }
+const char* kernpick_last_error() { return kp::detail::text_of_this_thread().c_str(); }
 
 void kernpick_text_destroy(char* text) { delete[] text; }
 

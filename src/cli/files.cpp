@@ -59,6 +59,8 @@ bool write_all(const fs::path& file, std::string_view text) {
 }  // namespace
 
 std::string read_file(const fs::path& file, std::size_t limit_mib) {
+  if (std::error_code absent; fs::is_directory(file, absent))  // Windows would only deny access
+    throw cannot("read", file, std::generic_category().message(EISDIR));
   std::ifstream in{file, std::ios::binary};
   std::string text;
   std::array<char, 1 << 16> block{};

@@ -7,6 +7,12 @@
 
 namespace kernpick::cli {
 
+// A file's name from the command line, which is UTF-8 on Windows. MinGW's path would read a plain
+// string as Latin-1.
+[[nodiscard]] inline std::filesystem::path path_of_argument(std::string_view argument) {
+  return std::u8string{argument.begin(), argument.end()};
+}
+
 // Throws if the file cannot be read, or is larger than the limit.
 [[nodiscard]] std::string read_file(const std::filesystem::path& file, std::size_t limit_mib);
 

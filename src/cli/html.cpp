@@ -16,7 +16,6 @@ constexpr std::string_view head = R"(<!DOCTYPE html>
 <head>
 <meta charset='utf-8'>
 <meta name='viewport' content='width=device-width, initial-scale=1'>
-<title>kernpick bench</title>
 <style>
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: #fff;
        max-width: 900px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }
@@ -37,10 +36,12 @@ svg text { font-size: 13px; fill: currentColor; dominant-baseline: central; }
 .grid { stroke: #e3e7ed; }
 .roof { stroke: #c2570c; stroke-width: 2; stroke-linecap: round; }
 </style>
-</head>
-<body>
-<h1>kernpick bench</h1>
 )";
+
+std::string page(std::string_view title, const std::string& body) {
+  return fmt::format("{0}<title>{1}</title>\n</head>\n<body>\n<h1>{1}</h1>\n{2}</body>\n</html>\n",
+                     head, title, body);
+}
 
 std::string row(std::string_view name, std::string_view value, std::string_view style = "") {
   return fmt::format("<tr class='{}'><th>{}</th><td>{}</td></tr>\n", style, escaped(name),
@@ -85,23 +86,95 @@ std::string section(std::size_t number, const Result& result) {
          untimed_candidates(report) + "</section>\n";
 }
 
+std::string roofline_and_candidates(const Run& run) {
+  std::string body;
+  if (const std::string plot = roofline(run); !plot.empty()) {
+    body += "<h2>Roofline</h2>\n";
+    body += paragraph(
+        "Each point is a problem's fastest kernel. It can lie above the roof if its data stays in "
+        "a cache, if its algorithm saves arithmetic, or if it runs on matrix units.");
+    body += plot;
+  }
+  body += "<h2>Candidates</h2>\n";
+  body += paragraph("A longer bar is faster. Times are medians of one call, without compiling.");
+  for (std::size_t index = 0; index < run.results.size(); ++index)
+    body += section(index + 1, run.results[index]);
+  return body;
+}
+
+std::string family_row(const FamilyRecord& family) {
+  const bool has_faults = family.wrong + family.failed + family.crashed > 0;
+  if (!has_faults && family.right == 0)
+    return row(family.name, "not run: " + family.declined, "declined");
+  std::string counts = fmt::format("{} right", family.right);
+  if (has_faults)
+    counts += fmt::format(", {} wrong, {} failed, {} crashed", family.wrong, family.failed,
+                          family.crashed);
+  return row(family.name, counts, has_faults ? "failed" : "");
+}
+
+// A text names its type unless that is float32.
+std::string_view type_in(const std::string& problem) {
+  for (const std::string_view type : {"bfloat16", "float16"}) {
+    if (problem.find(fmt::format(" type={}", type)) != std::string::npos) return type;
+  }
+  return "float32";
+}
+
+std::string speed_row(std::size_t number, const Result& result) {
+  const Report& report = result.report;
+  const auto share = [](double rate, double limit) {
+    return limit > 0 ? fmt::format("{:.0f}%", 100 * rate / limit) : "-";
+  };
+  const Limits limits = report.limits.value_or(Limits{});
+  return fmt::format(
+      "<tr><th><a "
+      "href='#problem-{}'>{}</a></th><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></"
+      "tr>\n",
+      number,
+      escaped(fmt::format("{} {}", report.problem.substr(0, report.problem.find(' ')),
+                          result.name.empty() ? std::to_string(number) : result.name)),
+      escaped(report.selected), duration(report.time()), giga(report.flops_per_second(), "FLOP"),
+      share(report.flops_per_second(), limits.flops_per_second),
+      share(report.bytes_per_second(), limits.memory_bytes_per_second));
+}
+
+std::string speeds(const std::vector<Result>& timed) {
+  std::string body;
+  for (const std::string_view type : {"float32", "bfloat16", "float16"}) {
+    std::string rows;
+    for (std::size_t index = 0; index < timed.size(); ++index) {
+      if (type_in(timed[index].report.problem) == type && timed[index].error.empty())
+        rows += speed_row(index + 1, timed[index]);
+    }
+    if (rows.empty()) continue;
+    body += fmt::format("<h2>Speed in {}</h2>\n", type) +
+            table(
+                "<tr><th>problem</th><th>pick</th><th>time</th><th>rate</th><th>of float32's "
+                "peak</th><th>of the bandwidth</th></tr>\n" +
+                rows);
+  }
+  return body;
+}
+
 }  // namespace
 
 std::string to_html(const Run& run) {
-  std::string page = std::string{head} + facts(run);
-  if (const std::string plot = roofline(run); !plot.empty()) {
-    page += "<h2>Roofline</h2>\n";
-    page += paragraph(
-        "Each point is a problem's fastest kernel. It can lie above the roof if its data stays in "
-        "a cache, or if its algorithm saves arithmetic.");
-    page += plot;
-  }
-  page += "<h2>Candidates</h2>\n";
-  page += paragraph("A longer bar is faster. Times are medians of one call, without compiling.");
-  for (std::size_t index = 0; index < run.results.size(); ++index) {
-    page += section(index + 1, run.results[index]);
-  }
-  return page + "</body>\n</html>\n";
+  return page("kernpick bench", facts(run) + roofline_and_candidates(run));
+}
+
+std::string to_html(const Survey& survey) {
+  const Run run{.device = survey.device, .results = survey.timed};
+  std::string body = facts(run) + paragraph(survey_line(survey)) + "<h2>Faults</h2>\n";
+  const std::vector<std::string> faults = faults_of(survey);
+  for (const std::string& fault : faults) body += paragraph(fault, "failed");
+  if (faults.empty()) body += paragraph("None.");
+  std::string families;
+  for (const FamilyRecord& family : families_of(survey)) families += family_row(family);
+  body += "<h2>Families</h2>\n" +
+          paragraph("Each check holds one candidate to the reference, on one problem.") +
+          table(families);
+  return page("kernpick report", body + speeds(survey.timed) + roofline_and_candidates(run));
 }
 
 }  // namespace kernpick::cli

@@ -9,6 +9,7 @@
 #include <kernpick/error.hpp>
 #include <kernpick/interfaces.hpp>
 
+#include "cli/files.hpp"
 #include "cli/shapes.hpp"
 #include "cli/suites.hpp"
 
@@ -41,10 +42,7 @@ std::vector<Problem> problems_of(const MatMul& op) { return {Problem::of<Forward
 std::vector<Job> jobs_of_shapes(const Table& table) {
   std::vector<Job> jobs;
   for (const Shape& shape : shapes_in(table)) {
-    for (const Problem& problem :
-         std::visit([](const auto& op) { return problems_of(op); }, shape.op)) {
-      jobs.push_back({shape.name, problem});
-    }
+    for (const Job& job : jobs_of(shape)) jobs.push_back(job);
   }
   return jobs;
 }
@@ -61,7 +59,8 @@ std::vector<Job> read_file_of_jobs(const std::string& file) {
   const Layout problems{
       .subject = "lists of problems", .required = {"problem"}, .optional = {"name", "count"}};
   const auto& [convolutions, products] = shape_layouts();
-  const Table table{find_file(file), std::array{&convolutions, &products, &problems}};
+  const Table table{find_file(path_of_argument(file)),
+                    std::array{&convolutions, &products, &problems}};
   if (&table.layout() != &problems) return jobs_of_shapes(table);
 
   std::vector<Job> jobs;
@@ -87,6 +86,14 @@ Problem with_batch_divided(const Problem& problem, std::int64_t divisor) {
 }
 
 }  // namespace
+
+std::vector<Job> jobs_of(const Shape& shape) {
+  std::vector<Job> jobs;
+  for (const Problem& problem :
+       std::visit([](const auto& op) { return problems_of(op); }, shape.op))
+    jobs.push_back({shape.name, problem});
+  return jobs;
+}
 
 std::vector<Job> with_fields(std::vector<Job> jobs, const std::vector<std::string>& words) {
   if (words.empty()) return jobs;

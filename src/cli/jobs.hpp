@@ -15,6 +15,11 @@ struct Job {
   std::string network{};   // the file whose step that is; empty unless the file has counts
 };
 
+struct Shape;
+
+// One for a product, and for a convolution one in each direction.
+[[nodiscard]] std::vector<Job> jobs_of(const Shape& shape);
+
 // The problems that a command line names: texts, quoted or word by word, and CSV files. A row gives
 // one, but a row of convolution shapes three, one for each direction. Each row's batch is divided,
 // down to 1.

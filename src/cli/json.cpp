@@ -51,7 +51,55 @@ Json step_json(const Step& step) {
           {"untimed_problems", step.untimed}};
 }
 
+template <class Value>
+Value or_default(const Json& json) {
+  return json.is_null() ? Value{} : json.get<Value>();
+}
+
+MeasuredDevice device_from(const Json& json) {
+  MeasuredDevice device{.info = {.name = json.at("name"),
+                                 .vendor = json.at("vendor"),
+                                 .platform = json.at("platform"),
+                                 .driver = json.at("driver"),
+                                 .is_cpu = json.at("is_cpu"),
+                                 .compute_units = json.at("compute_units"),
+                                 .memory_bytes = json.at("memory_bytes")},
+                        .error = or_default<std::string>(json.at("error"))};
+  if (const Json& limits = json.at("limits"); !limits.is_null())
+    device.limits = Limits{limits.at("flops_per_second"),
+                           limits.at("memory_bytes_per_second"),
+                           limits.at("upload_bytes_per_second"),
+                           limits.at("download_bytes_per_second"),
+                           Seconds{limits.at("launch_seconds").get<double>()},
+                           limits.at("busy")};
+  return device;
+}
+
+Result result_from(const Json& json) {
+  Report report{.problem = json.at("problem"),
+                .selected = or_default<std::string>(json.at("selected")),
+                .basis = detail::named<Basis>(json.at("basis").get<std::string>()).value(),
+                .note = or_default<std::string>(json.at("note")),
+                .flops = json.at("flops"),
+                .bytes = json.at("bytes")};
+  for (const Json& row : json.at("candidates")) {
+    report.candidates.push_back(
+        {.name = row.at("name"),
+         .outcome = detail::named<Outcome>(row.at("outcome").get<std::string>()).value(),
+         .reason = or_default<std::string>(row.at("reason")),
+         .time = Seconds{or_default<double>(row.at("seconds"))}});
+  }
+  return {.report = report, .error = or_default<std::string>(json.at("error"))};
+}
+
 }  // namespace
+
+Run run_from_json(const std::string& text) {
+  const Json json = Json::parse(text);
+  Run run{.device = device_from(json.at("device"))};
+  for (const Json& result : json.at("results")) run.results.push_back(result_from(result));
+  return run;
+}
 
 std::string to_json(const std::vector<MeasuredDevice>& devices) {
   Json list = Json::array();

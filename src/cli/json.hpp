@@ -23,6 +23,9 @@ namespace kernpick::cli {
 [[nodiscard]] std::string to_json(const std::vector<StoredPick>& picks,
                                   const std::filesystem::path& folder);
 
+// What a page shows of a run, from its document.
+[[nodiscard]] Run run_from_json(const std::string& text);
+
 // An object of one field.
 [[nodiscard]] std::string json_field(const std::string& name, const std::string& value);
 [[nodiscard]] std::string json_field(const std::string& name, std::size_t value);

@@ -1,8 +1,6 @@
 // The command line of the kernpick program.
 #include <CLI/CLI.hpp>
 
-#include <charconv>
-#include <cmath>
 #include <exception>
 #include <iostream>
 #include <limits>
@@ -11,10 +9,13 @@
 #include <string>
 
 #include "cli/commands.hpp"
+#include "cli/files.hpp"
 #include "cli/json.hpp"
+#include "cli/shift.hpp"
 #include "cli/standard_output.hpp"
 #include "cli/suites.hpp"
 #include "cli/text.hpp"
+#include "plan/text.hpp"
 
 namespace kernpick::cli {
 namespace {
@@ -33,8 +34,9 @@ std::optional<Seconds> parse_time(const std::string& flag, const std::string& te
   if (text == "off") return std::nullopt;
   const std::map<std::string, double> units{{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}};
   double number = -1;
-  const auto unit = units.find(std::from_chars(text.data(), text.data() + text.size(), number).ptr);
-  if (unit == units.end() || number < 0 || !std::isfinite(number)) {
+  const std::size_t unit_at = text.find_last_of("0123456789.") + 1;
+  const auto unit = units.find(text.substr(unit_at));
+  if (unit == units.end() || !detail::read_number(text.substr(0, unit_at), number) || number < 0) {
     throw CLI::ValidationError{flag,
                                "expected a time such as 5us, 1ms, 2.5s or 1min, or off; "
                                "found \"" +
@@ -74,11 +76,13 @@ class CommandLine {
   kernpick verify
   kernpick tune forward dense batch=64 inputs=256 outputs=150 bias=true
   kernpick bench layers.csv --html report.html
+  kernpick report my-card.html
   kernpick bench --help)");
     add(app_, "devices", devices_command, "List the OpenCL devices with their measured limits")
         .footer("Examples:\n  kernpick devices --json\n  kernpick devices --remeasure")
         ->add_flag("--remeasure", request_.remeasure, "Measure again, even if the cache has them");
     add_runs();
+    add_report();
     add_cache();
   }
 
@@ -115,6 +119,12 @@ class CommandLine {
     return succeeded;
   }
 
+  std::function<void(const std::string&)> store_file() {
+    return [this](const std::string& name) {
+      if (!name.empty()) request_.file = path_of_argument(name);
+    };
+  }
+
   CLI::App& add(CLI::App& parent, const std::string& name, Command command,
                 const std::string& help) {
     CLI::App& app = *parent.add_subcommand(name, help);
@@ -135,14 +145,8 @@ class CommandLine {
     Options& options = request_.options;
     app.add_option("problems", request_.problems, "Problems, quoted or not, and CSV files")
         ->required(command != verify_command);
-    if (command != compare_command) {
-      app.add_option("--device", options.device, "An index, gpu, cpu, or part of a name")
-          ->type_name("DEVICE");
-    }
-    add_choice(
-        app, "--search", options.search,
-        {{"none", Search::none}, {"standard", Search::standard}, {"thorough", Search::thorough}},
-        "How many candidates to list (default: standard)");
+    if (command != compare_command) add_device(app);
+    add_search(app);
     add_choice(app, "--precision", options.precision,
                {{"float32", Precision::float32}, {"tf32", Precision::tf32}},
                "tf32 allows matrix units that round operands (default: float32)");
@@ -153,18 +157,35 @@ class CommandLine {
         ->transform(CLI::AsSizeValue{/*kb_is_1000=*/true}.description(""))
         ->transform(refuse_negative)
         ->type_name("SIZE");
-    app.add_option_function<std::vector<std::string>>(
-           "--disable", [&options](const auto& names) { options.disabled_families = names; },
-           "Families of kernels to leave out, between commas")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("FAMILIES");
+    add_disable(app);
     app.add_option("--batch-divisor", request_.batch_divisor, "Divides the batch of each CSV row")
         ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
         ->type_name("N");
     add_field(app, "type", {"float32", "float16", "bfloat16"});
     add_field(app, "layout", {"nchw", "nhwc"});
     return app;
+  }
+
+  void add_device(CLI::App& app) {
+    app.add_option("--device", request_.options.device, "An index, gpu, cpu, or part of a name")
+        ->type_name("DEVICE");
+  }
+
+  void add_search(CLI::App& app) {
+    add_choice(
+        app, "--search", request_.options.search,
+        {{"none", Search::none}, {"standard", Search::standard}, {"thorough", Search::thorough}},
+        "How many candidates to list (default: standard)");
+  }
+
+  CLI::Option* add_disable(CLI::App& app) {
+    return app
+        .add_option_function<std::vector<std::string>>(
+            "--disable", [this](const auto& names) { request_.options.disabled_families = names; },
+            "Families of kernels to leave out, between commas")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("FAMILIES");
   }
 
   void add_field(CLI::App& app, const std::string& field, const std::vector<std::string>& values) {
@@ -186,7 +207,7 @@ class CommandLine {
     add_run("bench", bench_command, "Check and time every candidate of each problem", R"(Examples:
   kernpick bench forward matmul batch=384 m=128 n=128 k=64 transpose_b=true
   kernpick bench layers.csv --batch-divisor 16 --html report.html)")
-        .add_option("--html", request_.file, "Also write a page of charts")
+        .add_option_function<std::string>("--html", store_file(), "Also write a page of charts")
         ->type_name("FILE");
     add_run("verify", verify_command,
             "Check every candidate against the reference, by default on a built-in set",
@@ -199,6 +220,26 @@ class CommandLine {
   kernpick compare layers.csv --json)");
   }
 
+  void add_report() {
+    CLI::App& app =
+        *app_.add_subcommand("report", "Verify and time a device, and write a page to send in");
+    app.callback([this] { command_ = report_command; });
+    app.footer(R"(Examples:
+  kernpick report my-card.html
+  kernpick report my-card.html --device 7900 --search thorough --budget 30min)");
+    app.add_option_function<std::string>("file", store_file(), "The page")->required();
+    app.add_option("problems", request_.problems, "In place of the built-in set and the suites");
+    add_device(app);
+    add_search(app);
+    add_disable(app)->envname("KERNPICK_DISABLE");  // a crash adds to them
+    add_time(app, "--budget", request_.report_budget,
+             "After which no problem is begun (default: 5min)");
+
+    CLI::App& shift = *app_.add_subcommand(shift_command_name)->group("");
+    shift.callback([this] { command_ = shift_command; });
+    shift.add_option_function<std::string>("folder", store_file())->required();
+  }
+
   void add_cache() {
     CLI::App& cache = *app_.add_subcommand("cache", "List, clear, export or import cached picks");
     cache.footer(R"(Examples:
@@ -208,9 +249,10 @@ class CommandLine {
     add(cache, "list", cache_list_command, "Show the stored picks");
     add(cache, "clear", cache_clear_command, "Delete the picks, binaries and measured limits");
     add(cache, "export", cache_export_command, "Write the picks as JSON")
-        .add_option("file", request_.file, "Where to (default: standard output)");
+        .add_option_function<std::string>("file", store_file(),
+                                          "Where to (default: standard output)");
     add(cache, "import", cache_import_command, "Add the picks of an export")
-        .add_option("file", request_.file, "An exported file")
+        .add_option_function<std::string>("file", store_file(), "An exported file")
         ->required();
   }
 

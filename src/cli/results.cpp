@@ -7,6 +7,21 @@
 
 namespace kernpick::cli {
 
+Result attempt(Report (*work)(const Context&, const Problem&), std::string (*fault)(const Report&),
+               const Context& context, const Job& job) {
+  Result result{.name = job.name,
+                .report = {.problem = job.problem.text()},
+                .count = job.count,
+                .network = job.network};
+  try {
+    result.report = work(context, job.problem);
+    result.error = fault(result.report);
+  } catch (const std::exception& error) {
+    result.error = error.what();
+  }
+  return result;
+}
+
 std::vector<Step> steps_of(const std::vector<Result>& results) {
   std::vector<Step> steps;
   for (const Result& result : results) {

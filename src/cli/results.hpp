@@ -53,6 +53,11 @@ struct Run {
   std::vector<Step> steps{};  // none in `verify`, which times nothing
 };
 
+// Does the work on a job. What it throws, or else what `fault` finds, is the result's error.
+[[nodiscard]] Result attempt(Report (*work)(const Context&, const Problem&),
+                             std::string (*fault)(const Report&), const Context& context,
+                             const Job& job);
+
 [[nodiscard]] std::vector<Step> steps_of(const std::vector<Result>& results);
 
 // Counts each job in the totals as often as it is called, and ranks the devices by those.

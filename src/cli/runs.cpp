@@ -50,7 +50,11 @@ class Runner {
     std::vector<Problem> problems;
     std::ranges::transform(jobs_, std::back_inserter(problems), &Job::problem);
     expect(context_, problems);
-    for (const Job& job : jobs_) print(task.text(run_.results.emplace_back(attempt(task, job))));
+    for (const Job& job : jobs_) {
+      run_.results.push_back(attempt(task.work, task.fault, context_, job));
+      clear_progress();
+      print(task.text(run_.results.back()));
+    }
     run_.total_time = Clock::now() - start_;
     run_.statistics = context_.statistics();
     if (task.is_timed) run_.steps = steps_of(run_.results);
@@ -93,21 +97,6 @@ class Runner {
     return options;
   }
 
-  [[nodiscard]] Result attempt(const Task& task, const Job& job) const {
-    Result result{.name = job.name,
-                  .report = {.problem = job.problem.text()},
-                  .count = job.count,
-                  .network = job.network};
-    try {
-      result.report = task.work(context_, job.problem);
-      result.error = task.fault(result.report);
-    } catch (const std::exception& error) {
-      result.error = error.what();
-    }
-    clear_progress();
-    return result;
-  }
-
   Clock::time_point start_ = Clock::now();
   std::ostream& out_;
   bool json_;
@@ -135,6 +124,12 @@ std::vector<Job> jobs_of(const Request& request) {
       request.fields);
 }
 
+void check_page(const std::filesystem::path& file) {
+  if (file.extension() == ".csv")  // as in `--html a.csv b.csv`
+    throw Error{ErrorCode::bad_input, "expected a name for the page, found " + file.string()};
+  check_writable(file);
+}
+
 bool tune_command(const Request& request, std::ostream& out) {
   Runner runner{request, jobs_of(request), out};
   runner.work_through({.work = tune, .fault = selection_fault, .text = pick_text});
@@ -148,11 +143,7 @@ bool tune_command(const Request& request, std::ostream& out) {
 
 bool bench_command(const Request& request, std::ostream& out) {
   std::vector<Job> jobs = jobs_of(request);
-  if (request.file && request.file->extension() == ".csv") {  // as in `--html a.csv b.csv`
-    throw Error{ErrorCode::bad_input,
-                "--html: expected a name for the page, found " + request.file->string()};
-  }
-  if (request.file) check_writable(*request.file);
+  if (request.file) check_page(*request.file);
 
   Runner runner{request, std::move(jobs), out};
   runner.measure_limits();

@@ -1,8 +1,5 @@
 #include "cli/standard_output.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <system_error>
 
@@ -15,10 +12,8 @@ namespace {
 
 }  // namespace
 
-ReservedOutput::ReservedOutput()
-    : file_(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w")) {
+ReservedOutput::ReservedOutput() : file_(take_standard_output()) {
   if (file_ == nullptr) fail();
-  dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
 void ReservedOutput::write(std::string_view text) const {

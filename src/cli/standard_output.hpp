@@ -14,6 +14,9 @@ class ReservedOutput {
   void write(std::string_view text) const;
 
  private:
+  // Null if it fails.
+  static std::FILE* take_standard_output();
+
   std::FILE* file_;
 };
 

@@ -2,14 +2,14 @@
 
 #include <system_error>
 
+#include "cli/child.hpp"
+
 namespace kernpick::cli {
 
 namespace fs = std::filesystem;
 
 fs::path data_folder() {
-  std::error_code unknown;
-  const fs::path program = fs::read_symlink("/proc/self/exe", unknown);
-  return (program.parent_path() / KERNPICK_DATA_FROM_PROGRAM).lexically_normal();
+  return (own_program().parent_path() / KERNPICK_DATA_FROM_PROGRAM).lexically_normal();
 }
 
 fs::path find_file(const fs::path& name) {

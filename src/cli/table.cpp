@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -14,6 +13,7 @@
 #include <kernpick/error.hpp>
 
 #include "cli/files.hpp"
+#include "plan/text.hpp"
 
 namespace kernpick::cli {
 namespace {
@@ -55,10 +55,8 @@ bool is_ambiguous(std::string_view number) {
 // Takes 64, and also 64.0, 64,0 and 6.4e+01, as spreadsheets, R and NumPy write it.
 std::optional<double> whole_number(std::string number) {
   std::ranges::replace(number, ',', '.');
-  const char* const last = number.data() + number.size();
   double value = 0;
-  const auto [end, error] = std::from_chars(number.data(), last, value);
-  if (error != std::errc{} || end != last || value != std::floor(value)) return std::nullopt;
+  if (!detail::read_number(number, value) || value != std::floor(value)) return std::nullopt;
   return value;
 }
 

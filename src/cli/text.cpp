@@ -66,6 +66,18 @@ std::string limits_line(const Limits& limits) {
 
 std::string title(const Result& result) { return label(result) + result.report.problem; }
 
+std::string survey_line(const Survey& survey) {
+  std::string line =
+      fmt::format("Verified {} and timed {}, in {}.", counted(survey.verified.size(), "problem"),
+                  survey.timed.size(), duration(survey.total_time));
+  if (survey.left_unverified + survey.left_untimed > 0)
+    line += fmt::format(" Not reached: {} to verify and {} to time.", survey.left_unverified,
+                        survey.left_untimed);
+  if (!survey.disabled_families.empty())
+    line += fmt::format(" Switched off: {}.", fmt::join(survey.disabled_families, ", "));
+  return line;
+}
+
 std::string pick_line(const Report& report) {
   std::string line = fmt::format("{} ({})", report.selected, to_string(report.basis));
   if (report.time() > Seconds::zero()) {

@@ -12,6 +12,7 @@
 
 #include "cli/jobs.hpp"
 #include "cli/results.hpp"
+#include "cli/survey.hpp"
 #include "plan/names.hpp"
 #include "plan/numbers.hpp"
 
@@ -28,6 +29,7 @@ using detail::name_of;
 [[nodiscard]] std::string title(const Result& result);
 [[nodiscard]] std::string pick_line(const Report& report);
 [[nodiscard]] std::string step_line(const Step& step);
+[[nodiscard]] std::string survey_line(const Survey& survey);
 
 // Whole lines.
 [[nodiscard]] std::string problems_help();

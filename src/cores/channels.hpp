@@ -16,6 +16,11 @@ inline Index channel_width(const Device& device, DataType type, Index channels, 
   return 1;
 }
 
+// For a kernel that keeps many vectors.
+inline Index widest_in_registers(const Device& device) {
+  return !device.is_cpu && device.registers == RegisterBudget::small ? 4 : 16;
+}
+
 inline Index channels_group(const Device& device) {
   return std::min<Index>(128, small_group(device));
 }

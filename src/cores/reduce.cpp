@@ -42,9 +42,8 @@ Kernel kernel_for(const Device& device, const View& source, Index lanes) {
   return {"sum_rows_alone", group, group};
 }
 
-void launch(Plan& plan, const View& source, Index splits, const Destination& to) {
-  const Index lanes = lanes_for(plan.device(), source);
-  const Kernel kernel = kernel_for(plan.device(), source, lanes);
+void launch(Plan& plan, const Kernel& kernel, Index lanes, const View& source, Index splits,
+            const Destination& to) {
   const Index row_groups = ceil_div(source.rows.size(), kernel.rows_per_group);
   const shared::Reduction reduction{.source = source.packed(),
                                     .destination = to.view.packed(),
@@ -58,6 +57,11 @@ void launch(Plan& plan, const View& source, Index splits, const Destination& to)
   plan.launch(support_program(to.storage(source.base.type)), kernel.name,
               {row_groups * splits, kernel.group_size}, reduction, source.base, to.view.base,
               to.epilogue.bias);
+}
+
+void launch(Plan& plan, const View& source, Index splits, const Destination& to) {
+  const Index lanes = lanes_for(plan.device(), source);
+  launch(plan, kernel_for(plan.device(), source, lanes), lanes, source, splits, to);
 }
 
 }  // namespace
@@ -93,7 +97,17 @@ void sum_rows(Plan& plan, const View& source, const Destination& destination) {
 
 void sum_splits(Plan& plan, Address source, Index splits, const Destination& destination) {
   const Index elements = destination.elements();
-  launch(plan, View::dense(source, splits, elements, elements).transposed(), 1, destination);
+  const View copies = View::dense(source, splits, elements, elements).transposed();
+  const Device& device = plan.device();
+  const Index group = small_group(device);
+  const Index lanes =
+      floor_power_of_two(std::min({device.cores * 4096 / elements, splits / 4, group / 4}));
+  // Vectors are quicker, while each work-item's plain sum is short.
+  constexpr Index longest_plain_sum = 128;
+  if (device.is_cpu || is_narrow(source.type) || elements % 4 != 0 || !source.is_aligned() ||
+      splits > lanes * longest_plain_sum)
+    return launch(plan, copies, 1, destination);
+  launch(plan, {"sum_splits", group, 4 * group / lanes}, lanes, copies, 1, destination);
 }
 
 }  // namespace kernpick::detail

@@ -35,14 +35,17 @@ struct Teams {
 // The teams worth a trial on rows of this length, the most promising first.
 std::vector<Teams> teams_for(const Device& device, Index length, DataType type);
 
-// Adds a candidate for each of them. Those of one width share a program.
+// Adds a candidate for each of them. Those of one width share a program, and the widest are
+// standard unless the kernel has no registers for vectors.
 template <class Job, class Add>
 void add_team_candidates(CandidateList<Job>& candidates, const Device& device, Index length,
-                         DataType type, const std::string& suffix, Add add_steps) {
+                         DataType type, const std::string& suffix, const Add& add_steps,
+                         bool may_take_vectors = true) {
   const std::vector<Teams> all = teams_for(device, length, type);
+  const Index standard_width = may_take_vectors ? all.front().width : all.back().width;
   for (const Teams& teams : all) {
     candidates.list.push_back({fmt::format("{}x{}{}", teams.lanes, teams.width, suffix),
-                               teams.width == all[0].width,
+                               teams.width == standard_width,
                                [=](Plan& plan, const Job& job) { add_steps(plan, job, teams); }});
   }
 }

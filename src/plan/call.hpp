@@ -28,7 +28,7 @@ struct Request {
   Sizes sizes{};
   bool training = true;
   std::bitset<most_tensors> omitted{};     // the slots that are null
-  std::bitset<most_tensors> misaligned{};  // those that start off 16 bytes, in a task of 16 bits
+  std::bitset<most_tensors> misaligned{};  // those that start off 16 bytes
 
   // Whether the batch or one of the sizes is 0.
   [[nodiscard]] bool has_a_zero() const {

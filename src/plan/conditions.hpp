@@ -29,7 +29,7 @@ struct Conditions {
     if (shorter_sizes) request.sizes = task.shorter_sizes;
     request.accumulate = accumulate;
     request.training = !inference;
-    if (offsets == Offsets::odd && is_narrow(task.type)) request.misaligned.set();
+    if (offsets == Offsets::odd) request.misaligned.set();
     return task.allowed(request);
   }
 

@@ -9,11 +9,26 @@
 
 namespace kernpick::detail {
 
+// The bytes that a GPU moves in one instruction, if they are aligned.
+inline constexpr Index widest_load = 16;
+inline constexpr Index cache_line = 64;
+
 // How much a work-item can keep in registers before the device's compiler spills.
 enum class RegisterBudget { small, medium, large };
 
 // A matrix instruction. Its shape and lane layout are in kernels/gemm/atom_*.cl.
-enum class Atom { nvidia_tf32, nvidia_16_bits, hopper_16_bits };
+enum class Atom {
+  nvidia_tf32,
+  nvidia_16_bits,
+  hopper,
+  avx512_bf16,
+  rdna3_wmma,
+  rdna4_wmma,
+  cdna_mfma,
+  dpas_of_8_lanes,
+  dpas_of_16_lanes,
+  dpas_with_2d_reads,
+};
 
 // A device's description and its capabilities. Planners go by these, and never by its vendor.
 struct Device : DeviceInfo {
@@ -24,6 +39,10 @@ struct Device : DeviceInfo {
   bool has_stand_ins = false;  // its atoms are plain OpenCL C, with which tests run their loops
 
   [[nodiscard]] bool has(Atom atom) const { return std::ranges::count(atoms, atom) > 0; }
+  // In bytes. A tensor of 16-bit elements that starts elsewhere counts as misaligned.
+  [[nodiscard]] Index alignment() const {
+    return has(Atom::dpas_with_2d_reads) ? cache_line : widest_load;
+  }
 };
 
 }  // namespace kernpick::detail

@@ -13,35 +13,41 @@
 
 namespace kernpick::detail {
 
-// In the order of the enumerators. GCC 12 would export these, whatever -fvisibility says.
+// GCC 12 would export the names, whatever -fvisibility says.
+#ifdef __ELF__
+#define KERNPICK_HIDDEN [[gnu::visibility("hidden")]]
+#else
+#define KERNPICK_HIDDEN
+#endif
+
+// In the order of the enumerators.
 template <class Enum>
 inline constexpr std::nullptr_t names{};
 
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<Direction>{"forward", "backward",
-                                                                           "backprop_weights"};
+KERNPICK_HIDDEN inline constexpr std::array names<Direction>{"forward", "backward",
+                                                             "backprop_weights"};
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<Precision>{"float32", "tf32"};
+KERNPICK_HIDDEN inline constexpr std::array names<Precision>{"float32", "tf32"};
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<DataType>{
-    "float32", "float16", "bfloat16", "int32", "int64", "boolean"};
+KERNPICK_HIDDEN inline constexpr std::array names<DataType>{"float32", "float16", "bfloat16",
+                                                            "int32",   "int64",   "boolean"};
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<Layout>{"nchw", "nhwc"};
+KERNPICK_HIDDEN inline constexpr std::array names<Layout>{"nchw", "nhwc"};
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<Search>{"none", "standard",
-                                                                        "thorough"};
+KERNPICK_HIDDEN inline constexpr std::array names<Search>{"none", "standard", "thorough"};
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<Bound>{"unknown", "arithmetic",
-                                                                       "memory", "launch"};
+KERNPICK_HIDDEN inline constexpr std::array names<Bound>{"unknown", "arithmetic", "memory",
+                                                         "launch"};
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<Outcome>{
-    "not_tried", "declined", "failed", "rejected", "verified", "timed"};
+KERNPICK_HIDDEN inline constexpr std::array names<Outcome>{"not_tried", "declined", "failed",
+                                                           "rejected",  "verified", "timed"};
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<Basis>{
-    "none",     "fastest", "zero_time", "budget",     "best_guess",
-    "fallback", "fixed",   "shared",    "provisional"};
+KERNPICK_HIDDEN inline constexpr std::array names<Basis>{"none",   "fastest",    "zero_time",
+                                                         "budget", "best_guess", "fallback",
+                                                         "fixed",  "shared",     "provisional"};
 template <>
-[[gnu::visibility("hidden")]] inline constexpr std::array names<Activation::Kind>{
+KERNPICK_HIDDEN inline constexpr std::array names<Activation::Kind>{
     "none",        "relu", "tanh", "sigmoid",   "elu",  "leaky_relu",
     "scaled_tanh", "gelu", "silu", "gelu_tanh", "relu6"};
 

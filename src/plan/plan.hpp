@@ -18,6 +18,8 @@
 
 namespace kernpick::detail {
 
+struct Program;
+
 // What plans are made for.
 struct Target {
   Device device;
@@ -25,14 +27,13 @@ struct Target {
   Index scratch_limit = 0;                       // in bytes
   std::vector<std::string> disabled_families{};  // sorted
   bool has_clblast = true;
+  // Whether the device's compiler takes a small program. It is asked once for each.
+  std::function<bool(const Program&)> builds = [](const Program&) { return true; };
 
   [[nodiscard]] bool allows(std::string_view family) const {
     return std::ranges::count(disabled_families, family) == 0;
   }
 };
-
-// The bytes that a GPU moves in one instruction, if they are aligned.
-inline constexpr Index widest_load = 16;
 
 // An element of one of the call's tensors, or of scratch memory. A kernel receives it as two
 // arguments: a pointer, null if the address is empty, and an offset of type long.
@@ -49,9 +50,9 @@ struct Address {
   Address operator+(Index elements) const {
     return {slot, offset + elements, type, is_in_misaligned_tensor};
   }
-  // To 16 bytes. Only a task of 16 bits is told of a caller's misaligned tensors.
-  [[nodiscard]] bool is_aligned() const {
-    return !is_in_misaligned_tensor && offset * bytes_of(type) % widest_load == 0;
+  // To at most the device's alignment.
+  [[nodiscard]] bool is_aligned(Index bytes = widest_load) const {
+    return !is_in_misaligned_tensor && offset * bytes_of(type) % bytes == 0;
   }
 };
 

@@ -25,10 +25,11 @@ double Task::least_bytes() const {
   return bytes_moved(whole);
 }
 
-Request Task::request_of(const Call& call) const {
+Request Task::request_of(const Call& call, const Device& device) const {
+  const Index alignment = is_narrow(type) ? device.alignment() : widest_load;
   Request request = call.request(batch);
-  for (std::size_t slot = 0; is_narrow(type) && slot < call.tensors.size(); ++slot)
-    request.misaligned[slot] = call.tensors[slot].offset % widest_load != 0;
+  for (std::size_t slot = 0; slot < call.tensors.size(); ++slot)
+    request.misaligned[slot] = call.tensors[slot].offset % alignment != 0;
   return request;
 }
 
@@ -76,7 +77,7 @@ Plan plan_call(const Task& task, const Candidate& candidate, const Target& targe
   };
   const bool is_smaller =
       request.batch < task.batch || (request.batch == task.batch && request.sizes != Sizes{});
-  if (is_smaller && request.misaligned.none()) {
+  if (is_smaller && (request.misaligned.none() || !task.copies_what_is_misaligned(target))) {
     try {
       return within(scratch_needed(task, candidate, target));
     } catch (const Error& error) {

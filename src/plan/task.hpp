@@ -49,7 +49,11 @@ struct Task {
   [[nodiscard]] double bytes() const;
   // The same without the tensors that it reads only in part: no candidate can move less.
   [[nodiscard]] double least_bytes() const;
-  [[nodiscard]] Request request_of(const Call& call) const;
+  [[nodiscard]] Request request_of(const Call& call, const Device& device) const;
+  // Whether its usual plans need more scratch for a misaligned tensor.
+  [[nodiscard]] bool copies_what_is_misaligned(const Target& target) const {
+    return is_narrow(type) || target.precision == Precision::tf32;
+  }
 
   // The request; in inference, if there is an objection to it.
   [[nodiscard]] Request allowed(Request request) const;

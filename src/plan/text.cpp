@@ -2,12 +2,6 @@
 
 namespace kernpick::detail {
 
-std::string lower_case(std::string_view text) {
-  std::string result{text};
-  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return result;
-}
-
 std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> pieces;
   for (auto begin = text.find_first_not_of(separators); begin != std::string_view::npos;) {

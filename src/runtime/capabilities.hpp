@@ -1,6 +1,7 @@
 // What is known of each vendor's devices, beyond what their drivers say outright.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "plan/device.hpp"
@@ -19,6 +20,9 @@ inline constexpr Index ampere = 8, hopper = 9;
 struct Extensions {
   bool intel_subgroups = false;  // with a size of our choice
   Index nvidia_generation = 0;   // the major number of the compute capability
+  bool host_has_avx512_bf16 = false;
+  bool intel_dpas = false, intel_2d_reads = false;
+  std::string amd_chip{};  // under AMD's own driver: "gfx1100", "gfx90a:sramecc+:xnack-"
 };
 
 Device with_capabilities(const DeviceInfo& device, const Extensions& extensions = {});

@@ -16,6 +16,12 @@ std::string first_error(std::string log) {
   return log.substr(0, log.find('\n'));
 }
 
+// Intel's compiler gives a work-item twice the registers only by an option.
+std::string options_for(const std::string& source, const std::string& usual) {
+  const bool is_large = source.find("#define LARGE_REGISTER_FILE 1\n") != std::string::npos;
+  return is_large ? usual + " -cl-intel-256-GRF-per-thread" : usual;
+}
+
 Compiled for_sm_90a(cl_program program, cl_context context, cl_device_id device,
                     const std::string& options) {
   const std::optional<std::string> binary = retargeted(binary_of(program, device));
@@ -34,8 +40,9 @@ Compiled compile(cl_context context, std::span<const cl_device_id> devices,
   for (int attempt = 0; attempt < 2; ++attempt) {
     const char* text = source.c_str();
     program = create("reading the source", clCreateProgramWithSource, context, 1, &text, nullptr);
-    const cl_int status = clBuildProgram(program.get(), static_cast<cl_uint>(devices.size()),
-                                         devices.data(), options.c_str(), nullptr, nullptr);
+    const cl_int status =
+        clBuildProgram(program.get(), static_cast<cl_uint>(devices.size()), devices.data(),
+                       options_for(source, options).c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) continue;
     check(status, "building");
     if (needs_retargeting(source))

@@ -101,10 +101,10 @@ bool Compilers::work_through_helper() try {
   };
   std::unique_lock starting{starting_[starts_++ % starting_.size()]};
   if (const std::scoped_lock lock{mutex_}; !next_job()) return true;
-  const Helper helper{options_.helper};
-  if (!helper.open(device_, quirks_.build_options, for_a_while())) return false;
+  const std::unique_ptr<Helper> helper = start_helper(options_.helper);
+  if (!helper || !helper->open(device_, quirks_.build_options, for_a_while())) return false;
   starting.unlock();
-  return work_with([&](const auto& source) { return helper.binary_for(source, for_a_while()); });
+  return work_with([&](const auto& source) { return helper->binary_for(source, for_a_while()); });
 } catch (const std::exception&) {
   return false;
 }

@@ -59,6 +59,14 @@ Index min_subgroup_size(cl_device_id device) {
   return sizes.empty() ? 0 : static_cast<Index>(std::ranges::min(sizes));
 }
 
+bool host_has_avx512_bf16() {
+#if defined(__x86_64__) && defined(__linux__)
+  return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
 std::string why_unusable(cl_device_id device) {
   if (info<cl_bool>(device, CL_DEVICE_AVAILABLE) == CL_FALSE)
     return "its driver says that it is not available";
@@ -129,7 +137,13 @@ Extensions extensions_of(cl_device_id device) {
                              has_extension(device, "cl_intel_required_subgroup_size"),
           .nvidia_generation = has_extension(device, "cl_nv_device_attribute_query")
                                    ? info<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
-                                   : 0};
+                                   : 0,
+          .host_has_avx512_bf16 = host_has_avx512_bf16(),
+          .intel_dpas = has_extension(device, "cl_intel_subgroup_matrix_multiply_accumulate"),
+          .intel_2d_reads = has_extension(device, "cl_intel_subgroup_2d_block_io"),
+          .amd_chip = has_extension(device, "cl_amd_device_attribute_query")
+                          ? info<std::string>(device, CL_DEVICE_NAME)
+                          : ""};
 }
 
 }  // namespace kernpick::detail

@@ -4,8 +4,8 @@
 #pragma once
 
 #include <CL/cl.h>
-#include <sys/types.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -13,26 +13,26 @@
 
 namespace kernpick::detail {
 
-// The program beside the library's own file, or else its bare name, to be found on the PATH.
+// The program beside the library's own file, or else its bare name, to be found on the PATH. Empty
+// on a system that has no helper.
 std::string installed_helper();
+
+// The path made absolute. Throws if it is not that of a program.
+std::string named_helper(const std::string& path);
 
 // A running helper. It is killed with this object, or with the thread that made it.
 class Helper {
  public:
-  explicit Helper(const std::string& program);
-  Helper(const Helper&) = delete;
-  Helper& operator=(const Helper&) = delete;
-  ~Helper();
+  virtual ~Helper() = default;
 
-  // These fail if it is missing, has died or talks nonsense, or once `go_on` returns false.
-  [[nodiscard]] bool open(cl_device_id device, const std::string& options,
-                          const Channel::GoOn& go_on) const;
-  [[nodiscard]] std::optional<std::string> binary_for(const std::string& source,
-                                                      const Channel::GoOn& go_on) const;
-
- private:
-  std::optional<Channel> channel_;
-  pid_t process_ = 0;
+  // These fail if it has died or talks nonsense, or once `go_on` returns false.
+  [[nodiscard]] virtual bool open(cl_device_id device, const std::string& options,
+                                  const Channel::GoOn& go_on) const = 0;
+  [[nodiscard]] virtual std::optional<std::string> binary_for(const std::string& source,
+                                                              const Channel::GoOn& go_on) const = 0;
 };
+
+// Null if it cannot be started.
+std::unique_ptr<Helper> start_helper(const std::string& program);
 
 }  // namespace kernpick::detail

@@ -1,8 +1,5 @@
 #include "runtime/process.hpp"
 
-#include <pthread.h>
-
-#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -10,8 +7,6 @@
 
 namespace kernpick::detail {
 namespace {
-
-std::atomic<bool> forked = false;
 
 struct Duties {
   std::mutex mutex;
@@ -24,29 +19,7 @@ Duties& duties() {
   return *made;
 }
 
-struct ExitWatcher {
-  ~ExitWatcher() {
-    if (is_forked()) return;
-    const std::scoped_lock lock{duties().mutex};
-    for (const auto* work : duties().all) (*work)();
-  }
-};
-
-// An atexit handler would run too late: after the destructors of the static objects that a compiler
-// makes as it goes. The main thread's thread_local objects are destroyed before any static one.
-bool watch_for_exit() noexcept {
-  thread_local const ExitWatcher watcher;
-  return true;
-}
-[[maybe_unused]] const bool main_thread_watches = watch_for_exit();
-
 }  // namespace
-
-void watch_for_forks() {
-  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { forked = true; });
-}
-
-bool is_forked() noexcept { return forked; }
 
 void require_not_forked() {
   if (!is_forked()) return;
@@ -69,6 +42,12 @@ AtExit::~AtExit() {
   if (is_forked()) return;  // the thread that holds the mutex may be gone
   const std::scoped_lock lock{duties().mutex};
   duties().all.erase(&work_);
+}
+
+void AtExit::run_all() {
+  if (is_forked()) return;
+  const std::scoped_lock lock{duties().mutex};
+  for (const auto* work : duties().all) (*work)();
 }
 
 DrainedAtExit::DrainedAtExit(cl_command_queue queue, bool also_at_exit) : queue_(queue) {

@@ -12,7 +12,9 @@ namespace kernpick::detail {
 void watch_for_forks();
 
 // Whether this process is a copy of one that had used OpenCL. It then lacks the drivers' threads,
-// so any call may wait for ever, and destructors must leave OpenCL's objects alone.
+// so any call may wait for ever, and destructors must leave OpenCL's objects alone. Windows has no
+// fork, but leaves a process in the same state at its exit, before DLLs destroy their static
+// objects.
 bool is_forked() noexcept;
 
 // Throws device_lost in such a process.
@@ -28,6 +30,9 @@ class AtExit {
   AtExit(const AtExit&) = delete;
   AtExit& operator=(const AtExit&) = delete;
   ~AtExit();
+
+  // Each system has its own moment to call it.
+  static void run_all();
 
  private:
   std::function<void()> work_;

@@ -26,6 +26,7 @@ Programs::Programs(cl_context context, cl_device_id device, const Quirks& quirks
       device_(device),
       quirks_(quirks),
       store_(std::move(store)),
+      watch_(compilers.watch),
       blas_jobs_{job_for([] { return std::string{blas_product}; }),
                  job_for([] { return std::string{blas_products}; })},
       compilers_(std::make_unique<Compilers>(device, quirks, store_, std::move(compilers))) {}
@@ -74,6 +75,22 @@ LinkedPlan Programs::link(Plan plan) {
     kernels.back() = kernel.get();
   }
   return {std::move(plan), std::move(kernels)};
+}
+
+bool Programs::builds(const Program& probe) {
+  require_not_forked();
+  Built& built = entry_for(probe);
+  std::unique_lock lock{built.mutex};
+  if (built.handle || !built.failure.empty()) return built.failure.empty();
+  const auto build = [&] { load_or_compile(probe, built); };
+  watch_ ? watch_(built.job->source(), build) : build();
+  if (!built.handle) {
+    built.failure = probe.file + " does not build";
+    return false;
+  }
+  lock.unlock();
+  save(built);
+  return true;
 }
 
 Programs::Built& Programs::entry_for(const Program& program) {

@@ -37,6 +37,8 @@ class Programs {
   // These build what is missing. They throw the compiler's message, at once if it failed before.
   void build(const Plan& plan);
   LinkedPlan link(Plan plan);
+  // Whether the compiler takes it. One that crashed the compiler before is not tried again.
+  bool builds(const Program& probe);
 
   // These put binaries in the store, unless they came from there.
   void save(const Plan& plan);
@@ -71,6 +73,7 @@ class Programs {
   cl_device_id device_;
   const Quirks& quirks_;
   BinaryStore store_;
+  decltype(CompilerOptions::watch) watch_;
   std::mutex mutex_;  // for the map, and not for what is in it
   std::map<Program, Built> by_program_;
   std::array<std::shared_ptr<Compilers::Job>, 2> blas_jobs_;  // for one product, and for several

@@ -41,6 +41,11 @@ Quirks quirks_of(cl_command_queue queue) {
       quirks.build_options += " -cl-intel-greater-than-4GB-buffer-required";
   }
 
+  // From PVC on it prefers sub-groups of 32, although their work-items have only 64 registers and
+  // then spill.
+  if (is_intel_gpu(device) && device.min_subgroup_size == 16)
+    quirks.build_options += " -DINTEL_16_LANES";
+
   // Older releases of Rusticl abort on a program that is built for only some of its context's
   // devices.
   if (is_rusticl(device)) {

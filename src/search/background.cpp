@@ -45,7 +45,7 @@ void Background::finish_all(const std::function<bool()>& go_on) {
 std::shared_ptr<Pending> Background::next_search() const {
   if (begun_ || pending_.empty()) return begun_;
   return std::ranges::max(pending_, {}, [&](const std::shared_ptr<Pending>& each) {
-    return std::pair{is_ready(each),
+    return std::pair{each->builds->are_over(),
                      static_cast<double>(each->calls) * cost_of_a_call(each->provisional.report)};
   });
 }

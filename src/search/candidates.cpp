@@ -47,7 +47,7 @@ Candidate admitted(Candidate candidate, const Task& task, const Target& target) 
   try {
     candidate.scratch = scratch_needed(task, candidate, target);
     // A call at odd offsets may need copies, and must not fail for that.
-    if (is_narrow(task.type))
+    if (task.copies_what_is_misaligned(target))
       plan_call(task, candidate, target, {.batch = task.batch, .misaligned = ~0ULL});
   } catch (const DoesNotFit& limit) {
     candidate.declined = limit.what();
@@ -140,6 +140,8 @@ Candidate candidate_named(const Task& task, const Target& target, const std::str
   if (const auto meant = found ? std::vector<Candidate>{} : admit_if(task, target, is_meant);
       !meant.empty())
     found = meant.front();
+  // Its loop was the portable one on every device whose matrix units it did not use.
+  if (!found) found = find_candidate(task, target, name + "@gemm");
   if (!found) {
     std::vector<std::string> names;
     for (const Candidate& each : list_candidates(task, target, Search::standard))

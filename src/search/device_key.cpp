@@ -1,21 +1,12 @@
 #include "search/device_key.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <thread>
+
+#include "system/host.hpp"
 
 namespace kernpick::detail {
-
-Index allowed_cores() {
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(getpid(), sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return std::max(std::thread::hardware_concurrency(), 1U);
-}
 
 std::string DeviceKey::text() const {
   if (!is_complete()) return fmt::format("{}\n{}", name, driver);

@@ -26,9 +26,6 @@ struct DeviceKey {
   auto operator<=>(const DeviceKey&) const = default;
 };
 
-// Those of the host that the process may run on: taskset or mpirun may allow fewer than all.
-[[nodiscard]] Index allowed_cores();
-
 [[nodiscard]] DeviceKey key_of(const DeviceInfo& device);
 
 }  // namespace kernpick::detail

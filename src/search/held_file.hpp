@@ -1,6 +1,7 @@
 // A file that tells other processes on the same machine whether its owner still lives.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string_view>
 
@@ -15,11 +16,11 @@ class HeldFile {
   HeldFile& operator=(const HeldFile&) = delete;
   ~HeldFile();
 
-  [[nodiscard]] bool is_held() const { return descriptor_ >= 0; }
+  [[nodiscard]] bool is_held() const { return file_ != -1; }
   void overwrite(std::string_view text) const;
 
  private:
-  int descriptor_;
+  std::intptr_t file_ = -1;  // the system's descriptor or handle
 };
 
 }  // namespace kernpick::detail

@@ -17,6 +17,20 @@ Report for_later_layer(Report report, const Task& task) {
   return report;
 }
 
+// The winner; then those close behind it, since some candidates are listed only at some sizes.
+std::vector<std::string> names_to_share(const Report& race) {
+  constexpr double close_behind = 1.1;
+  std::vector<CandidateReport> rows = race.candidates;
+  std::ranges::stable_sort(rows, {}, &CandidateReport::time);
+  std::vector<std::string> names{race.selected};
+  for (const CandidateReport& row : rows) {
+    if (row.outcome == Outcome::timed && row.name != race.selected &&
+        row.time <= close_behind * race.time())
+      names.push_back(row.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 std::optional<Selection> Picker::reuse(const Task& task, bool may_be_shared,
@@ -50,11 +64,12 @@ std::optional<Selection> Picker::share(const Task& task) {
   }
   for (const Pick& near :
        near_races(table_.races_of(task.key.layer), task.key.sizes, usable_families(listed))) {
-    const std::string& name = near.report.selected;
-    const auto found = std::ranges::find(listed, name, &Candidate::name);
-    const auto candidate =
-        found != listed.end() ? admitted(*found, task, target) : find_candidate(task, target, name);
-    if (candidate && candidate->is_usable()) return take_near_pick(task, *candidate, near);
+    for (const std::string& name : names_to_share(near.report)) {
+      const auto found = std::ranges::find(listed, name, &Candidate::name);
+      const auto candidate = found != listed.end() ? admitted(*found, task, target)
+                                                   : find_candidate(task, target, name);
+      if (candidate && candidate->is_usable()) return take_near_pick(task, *candidate, near);
+    }
   }
   return std::nullopt;
 }

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "plan/hash.hpp"
+#include "system/files.hpp"
 
 namespace kernpick::detail {
 namespace fs = std::filesystem;
@@ -79,7 +80,7 @@ std::string Quarantine::run_name(const std::string& candidate) const {
 // On some shared file systems, a lock holds only on the node that took it. Another node's note is
 // therefore judged by its age: a live search rewrites it for every candidate.
 bool Quarantine::may_be_live_elsewhere(const fs::path& note) const {
-  const std::string name = note.filename().string();
+  const std::string name = text_of_path(note.filename());
   if (name.find(host_tag_) != std::string::npos || name.find(boot_tag_) != std::string::npos)
     return false;
   std::error_code error;
@@ -93,6 +94,7 @@ void Quarantine::collect(const fs::path& note) {
   if (!file.is_held()) return;  // its process is still searching
   std::ifstream text{note};
   const std::vector<std::string> words(std::istream_iterator<std::string>{text}, {});
+  text.close();  // Windows would not delete it
   std::error_code ignored;
   if (!fs::remove(note, ignored)) return;
   for (const std::string& word : words) {

@@ -205,9 +205,14 @@ bool Race::check_and_time(Entry& entry) {
   const std::vector<Entry*> leaders = by_time();
   Seconds one_call{};
   if (!tester_.check(entry) || !tester_.start_timing(entry, one_call)) return false;
-  // One slow sample may be the machine's fault, unless the single call agrees.
-  if (!leaders.empty() && std::min(one_call, entry.time()) > far_behind * leaders[0]->time())
-    return true;
+  // One slow sample may be the machine's fault, unless the single call agrees. That of a short
+  // kernel is mostly the wait for it, so there a second sample must agree.
+  const auto is_far_behind = [&] {
+    return !leaders.empty() &&
+           std::min(one_call, std::ranges::min(entry.samples)) > far_behind * leaders[0]->time();
+  };
+  if (is_far_behind() && entry.burst > 1 && !tester_.sample(entry)) return false;
+  if (is_far_behind()) return true;
   while (entry.samples.size() < first_samples && !is_out_of_budget()) {
     if (!tester_.sample(entry)) return false;
   }
@@ -224,8 +229,10 @@ bool Race::has_zero_time(const Entry& entry) {
 void Race::choose_finalists() {
   std::vector<Entry*>& finalists = finalists_.emplace(by_time());
   if (rules_.goal != Goal::time_all && !finalists.empty()) {
+    // By its best sample, since a hiccup can spoil two of three.
     const Seconds cutoff = close_behind * finalists[0]->time();
-    std::erase_if(finalists, [&](const Entry* entry) { return entry->time() > cutoff; });
+    std::erase_if(finalists,
+                  [&](const Entry* entry) { return std::ranges::min(entry->samples) > cutoff; });
     finalists.resize(std::min(finalists.size(), most_finalists));
     if (finalists.size() == 1 || is_out_of_budget()) finalists.clear();
   }

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "plan/hash.hpp"
+#include "system/files.hpp"
 
 namespace kernpick::detail {
 namespace fs = std::filesystem;
@@ -52,7 +53,7 @@ Store::Store(fs::path folder, std::uintmax_t limit,
     : folder_(std::move(folder)), limit_(limit), on_trouble_(std::move(on_trouble)) {}
 
 fs::path Store::path_of(const std::string& name) const {
-  return folder_ / (name + std::string{entry_extension});
+  return folder_ / path_of_text(name + std::string{entry_extension});
 }
 
 std::optional<std::string> Store::read(const std::string& name) {
@@ -60,7 +61,7 @@ std::optional<std::string> Store::read(const std::string& name) {
   Entry entry = open_entry(path, name);
   if (!entry.exists) return std::nullopt;
   if (entry.version != format_version) {
-    on_trouble_(fmt::format("{} is {}", path.string(),
+    on_trouble_(fmt::format("{} is {}", text_of_path(path),
                             entry.version == 0 ? "damaged or unreadable" : "from a newer release"));
     return std::nullopt;
   }
@@ -87,11 +88,11 @@ std::string Store::first_write_error() const {
 std::optional<std::string> Store::try_write(const std::string& name, std::string_view payload) {
   const fs::path path = path_of(name);
   if (open_entry(path, name).version > format_version) {
-    return fmt::format("{} is from a newer release", path.string());
+    return fmt::format("{} is from a newer release", text_of_path(path));
   }
   const std::string body = fmt::format("{}\n{}", format_version, payload);
   if (header_length + body.size() > limit_) {
-    return fmt::format("{} is larger than the cache's limit", path.string());
+    return fmt::format("{} is larger than the cache's limit", text_of_path(path));
   }
 
   std::random_device random;
@@ -105,7 +106,7 @@ std::optional<std::string> Store::try_write(const std::string& name, std::string
     file.close();
     if (!file) error.assign(errno != 0 ? errno : EIO, std::generic_category());
   }
-  if (!error) fs::rename(unfinished, path, error);
+  if (!error) error = replace_file(unfinished, path);
   if (!error) {
     keep_within_limit(header_length + body.size());
     return std::nullopt;
@@ -113,19 +114,19 @@ std::optional<std::string> Store::try_write(const std::string& name, std::string
 
   std::error_code ignored;
   fs::remove(unfinished, ignored);
-  return fmt::format("cannot write {}: {}", path.string(), error.message());
+  return fmt::format("cannot write {}: {}", text_of_path(path), error.message());
 }
 
 // Other processes add and delete files meanwhile, so one that cannot be examined is passed over.
 std::vector<Store::File> Store::files_under(const std::string& prefix) const {
   std::vector<File> files;
   std::error_code error;
-  for (fs::directory_iterator next{folder_ / prefix, error}; !error && next != end(next);
-       next.increment(error)) {
+  for (fs::directory_iterator next{folder_ / path_of_text(prefix), error};
+       !error && next != end(next); next.increment(error)) {
     const fs::path& path = next->path();
     std::error_code gone;
     if (fs::is_directory(next->symlink_status(gone))) {
-      const std::vector<File> inner = files_under(prefix + '/' + path.filename().string());
+      const std::vector<File> inner = files_under(prefix + '/' + text_of_path(path.filename()));
       files.insert(files.end(), inner.begin(), inner.end());
     } else if (path.extension() == entry_extension || path.extension() == unfinished_extension) {
       const auto used = next->last_write_time(gone);
@@ -140,7 +141,9 @@ std::vector<std::string> Store::names_under(const std::string& prefix) const {
   std::vector<std::string> names;
   for (const File& file : files_under(prefix)) {
     if (file.path.extension() != entry_extension) continue;
-    names.push_back(file.path.lexically_relative(folder_).replace_extension().generic_string());
+    const fs::path name = file.path.lexically_relative(folder_).replace_extension();
+    names.push_back(text_of_path(name));
+    std::ranges::replace(names.back(), static_cast<char>(fs::path::preferred_separator), '/');
   }
   std::ranges::sort(names);
   return names;
@@ -160,7 +163,8 @@ std::vector<Store::File> Store::files_in_eviction_order() const {
 bool Store::remove(const File& file) {
   std::error_code error;
   const bool removed = fs::remove(file.path, error);
-  if (error) on_trouble_(fmt::format("cannot delete {}: {}", file.path.string(), error.message()));
+  if (error)
+    on_trouble_(fmt::format("cannot delete {}: {}", text_of_path(file.path), error.message()));
   if (fs::is_directory(fs::symlink_status(file.path.parent_path(), error))) {
     fs::remove(file.path.parent_path(), error);  // only if it is empty
   }

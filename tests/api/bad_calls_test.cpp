@@ -172,7 +172,8 @@ TEST(Call, BatchNormOfOneValueRunsInInferenceAlone) {
   args.training = false;
   norm.run(args);
   EXPECT_THAT(output.read(), testing::Each(testing::FloatNear(2, 1e-5)));
-  EXPECT_EQ(family_of(norm.report().selected), "rows");
+  // The search checked its candidates in inference too, and so did not fall back.
+  EXPECT_NE(norm.report().selected, "reference") << norm.report();
 }
 
 TEST(Call, TensorsMayLieSideBySideInOneBuffer) {

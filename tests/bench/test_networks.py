@@ -50,6 +50,33 @@ class Tracing(unittest.TestCase):
             step.lacking, {"Mish": {"mish": 1}, "AdaptiveAvgPool2d": {"adaptive_avg_pool2d": 1}}
         )
 
+    def test_batch_norm_takes_over_what_follows_unless_another_reads_its_result(self):
+        import torch
+        from networks import SGD, Network
+        from tracing import trace
+
+        norm = torch.nn.BatchNorm2d(2)
+
+        def forward(images):
+            block = torch.relu(norm(images) + images)
+            shared = norm(block)
+            return torch.relu(shared) * shared
+
+        step = trace(Network(norm, torch.randn(4, 2, 3, 3), forward, SGD))
+        plain = "batch_norm batch=4 channels=2 input=3x3 saves_statistics=true"
+        self.assertEqual(
+            list(step.layers)[:-1],
+            [
+                f"forward {plain} residual=true activation=relu",
+                f"backward {plain} residual=true activation=relu",
+                "backward add batch=4 size=18",
+                f"forward {plain}",
+                f"backward {plain}",
+                "forward activate batch=4 size=18 activation=relu",
+                "backward activate batch=4 size=18 activation=relu",
+            ],
+        )
+
     @needs("torchvision", "transformers")
     def test_the_committed_lists_are_what_the_script_writes(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -19,6 +19,13 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text.replace(text.find(from), from.size(), to);
 }
 
+int warnings(const std::string& log) {
+  int count = 0;
+  for (auto at = log.find("warning"); at != std::string::npos; at = log.find("warning", at + 1))
+    ++count;
+  return count;
+}
+
 Cached::Cached()
     : folder(fs::temp_directory_path() / fmt::format("kernpick-test-{}", std::random_device{}())) {
   fs::create_directories(folder);

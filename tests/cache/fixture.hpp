@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 std::string contents(const fs::path& file);
 void save(const fs::path& file, const std::string& text);
 std::string replaced(std::string text, const std::string& from, const std::string& to);
+int warnings(const std::string& log);
 
 // A test with an empty cache of its own.
 class Cached : public testing::Test {

@@ -1,12 +1,4 @@
 // Whatever happens to the cache, results stay right.
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
-#include <csignal>
-
 #include "cache/fixture.hpp"
 #include "plan/hash.hpp"
 
@@ -15,36 +7,6 @@ namespace {
 
 class Mishaps : public Cached {
  protected:
-  static int warnings(const std::string& log) {
-    int count = 0;
-    for (auto at = log.find("warning"); at != std::string::npos; at = log.find("warning", at + 1))
-      ++count;
-    return count;
-  }
-
-  static int status_of(pid_t child) {
-    int status = -1;
-    waitpid(child, &status, 0);
-    return status;
-  }
-
-  // The wait status of a process that imports picks and may write only 100 bytes to a file. Going
-  // past that raises SIGXFSZ.
-  int import_with_little_room(const std::string& exported, void (*on_signal)(int)) {
-    const pid_t child = fork();
-    if (child != 0) return status_of(child);
-    const rlimit room{100, 100}, no_core{0, 0};
-    setrlimit(RLIMIT_FSIZE, &room);
-    setrlimit(RLIMIT_CORE, &no_core);
-    std::signal(SIGXFSZ, on_signal);
-    try {
-      cache().import_picks(exported);
-    } catch (const Error&) {
-      _exit(1);
-    }
-    _exit(0);
-  }
-
   void expect_recovery_from(const std::function<void(std::string&)>& damage) {
     EXPECT_FALSE(is_reused());
     for (const fs::path& file : files()) {
@@ -108,7 +70,7 @@ TEST_F(Mishaps, NoDamagedBinaryLeavesTheStore) {
 TEST_F(Mishaps, ANewerEntryCostsASearchAndIsLeftAlone) {
   EXPECT_FALSE(is_reused());
   const fs::path file = files("picks").at(0);
-  const std::string name = file.lexically_relative(folder).replace_extension().string();
+  const std::string name = file.lexically_relative(folder).replace_extension().generic_string();
   const std::string body = "2\nof another form";
   const std::string newer = fmt::format("kernpick {}\n{}", detail::hash(name + '\n' + body), body);
   save(file, newer);
@@ -131,66 +93,10 @@ TEST_F(Mishaps, AFullCacheIsReported) {
 
 TEST_F(Mishaps, AFolderThatCannotBeWrittenCostsOneWarning) {
   save(folder / "file", "mine");
-  const std::string under_a_file = folder / "file/cache";
+  const std::string under_a_file = (folder / "file/cache").string();
   EXPECT_EQ(warnings(step({.cache = under_a_file}).log), 1);
   EXPECT_EQ(step({.cache = under_a_file, .log = false}).log, "");
   EXPECT_EQ(contents(folder / "file"), "mine");
-}
-
-TEST_F(Mishaps, AProcessIsKilledWhileItWrites) {
-  EXPECT_FALSE(is_reused());
-  const std::string exported = cache().export_picks();
-  const int status = import_with_little_room(exported, SIG_DFL);
-  ASSERT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) << status;
-  EXPECT_EQ(files("picks").size(), 2U) << "the entry, and the part of its successor";
-  const Run run = step();
-  EXPECT_TRUE(run.report.from_cache);
-  EXPECT_EQ(warnings(run.log), 0);
-  cache().clear();
-  EXPECT_TRUE(files().empty());
-}
-
-TEST_F(Mishaps, AFullDiskLeavesTheOldEntry) {
-  EXPECT_FALSE(is_reused());
-  const int status = import_with_little_room(cache().export_picks(), SIG_IGN);
-  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 1) << status;
-  EXPECT_EQ(files("picks").size(), 1U);
-  EXPECT_TRUE(is_reused());
-}
-
-constexpr std::array sizes{100, 200, 300, 400};
-
-// Each of the eight processes of the next test.
-TEST(Worker, DISABLED_TunesIntoTheCacheThatTheEnvironmentNames) {
-  const Context context{Options{}};
-  stop_clock(context);
-  for (const int size : sizes) {
-    EXPECT_TRUE(
-        solves(context, Auto<Forward<Sgd>>{context, {size}}, example_of<Forward<Sgd>>(Sgd{size})));
-  }
-}
-
-TEST_F(Mishaps, EightProcessesTuneAtOnce) {
-  const Variable shared{"KERNPICK_CACHE", folder};
-  std::array<std::string, 4> words{fs::read_symlink("/proc/self/exe"), "--gtest_filter=Worker.*",
-                                   "--gtest_also_run_disabled_tests", "--gtest_brief=1"};
-  const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(),
-                                       words[3].data(), nullptr};
-  std::array<pid_t, 8> workers{};
-  for (pid_t& worker : workers) {
-    ASSERT_EQ(posix_spawn(&worker, arguments[0], nullptr, nullptr, arguments.data(), environ), 0);
-  }
-  for (const pid_t worker : workers) EXPECT_EQ(status_of(worker), 0);
-
-  EXPECT_EQ(cache().list().size(), sizes.size());
-  EXPECT_EQ(files("picks").size(), sizes.size());
-  const Context context{with_cache()};
-  for (const int size : sizes) {
-    EXPECT_TRUE(
-        solves(context, Auto<Forward<Sgd>>{context, {size}}, example_of<Forward<Sgd>>(Sgd{size})));
-  }
-  EXPECT_EQ(context.statistics().candidates_tried, 0);
-  EXPECT_EQ(context.statistics().programs_compiled, 0);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ TEST_F(Upkeep, AVersion1ExportStillImports) {
 
 TEST_F(Upkeep, AnExportCarriesPicksToAnotherCache) {
   const std::string selected = step().report.selected;
-  const std::string other = folder / "other";
+  const std::string other = (folder / "other").string();
   EXPECT_EQ(Cache{{.cache = other}}.import_picks(cache().export_picks()), 1U);
   const Run run = step({.cache = other});
   EXPECT_EQ(run.report.selected, selected);
@@ -118,10 +118,11 @@ TEST_F(Upkeep, LayersKeepToTheLimit) {
 }
 
 TEST_F(Upkeep, TheFolderComesFromTheOptionOrTheEnvironment) {
-  const Variable base{"XDG_CACHE_HOME", folder};
+  const Variable on_posix{"XDG_CACHE_HOME", folder.string()};
+  const Variable on_windows{"LOCALAPPDATA", folder.string()};
   const Variable unset{"KERNPICK_CACHE", ""};
   EXPECT_EQ(Cache{}.folder(), folder / "kernpick");
-  const Variable named{"KERNPICK_CACHE", folder / "named"};
+  const Variable named{"KERNPICK_CACHE", (folder / "named").string()};
   EXPECT_EQ(Cache{}.folder(), folder / "named");
   EXPECT_EQ(cache().folder(), folder);
 

@@ -51,11 +51,37 @@ class Program : public InFolder {
 
 TEST_F(Program, ExplainsItself) {
   EXPECT_THAT(run("--version").out, testing::MatchesRegex("kernpick [0-9.]+\n"));
-  for (const std::string command : {"", "devices", "tune", "bench", "verify", "compare", "cache"}) {
+  for (const std::string command :
+       {"", "devices", "tune", "bench", "verify", "compare", "report", "cache"}) {
     const Output help = run(command + " --help");
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, HasSubstr("Example")) << command;
   }
+}
+
+TEST_F(Program, ReportsOnADeviceWhoseDriverACandidateCrashes) {
+  const Output output =
+      run("report page.html --disable clblast forward matmul batch=40 m=3 n=1 k=9",
+          "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 CRASH_ON='void gemm(' "
+          "TMPDIR=. LD_PRELOAD='" CRASHING_DRIVER "'");
+  EXPECT_EQ(output.status, 1) << output.errors;
+  const auto names_it =
+      testing::ContainsRegex("gemm/[^ ]+ crashed on forward matmul[^:]+: Memory access fault");
+  EXPECT_THAT(output.out, AllOf(names_it, HasSubstr("Verified 3 problems and timed 3")));
+  EXPECT_THAT(load("page.html"),
+              AllOf(names_it, HasSubstr("Speed in float32"), HasSubstr("Speed in bfloat16"),
+                    HasSubstr("Speed in float16"), HasSubstr("GFLOP/s, memory")));
+  for (const auto& entry : std::filesystem::directory_iterator{path("")})
+    EXPECT_THAT(entry.path().filename().string(),
+                Not(testing::AnyOf(HasSubstr("kernpick-report"), "cache")));
+}
+
+TEST_F(Program, RefusesAReportThatCannotBegin) {
+  EXPECT_THAT(run("report layers.csv").errors, HasSubstr("expected a name for the page"));
+  const Output output = run("report page.html --device nothing-like-it");
+  EXPECT_EQ(output.status, 1);
+  EXPECT_THAT(output.errors, HasSubstr("nothing-like-it"));
+  EXPECT_FALSE(std::filesystem::exists(path("page.html")));
 }
 
 TEST_F(Program, ComparesTheDevices) {

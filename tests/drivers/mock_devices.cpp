@@ -8,6 +8,7 @@ namespace {
 
 constexpr const char* amd_vendor = "Advanced Micro Devices, Inc.";
 constexpr const char* intel_vendor = "Intel(R) Corporation";
+const std::string dpas = "cl_intel_subgroup_matrix_multiply_accumulate";
 
 enum Placement : cl_bool { discrete = CL_FALSE, integrated = CL_TRUE };
 
@@ -36,9 +37,11 @@ MockDevice on_rocm(const char* board, const Figures& figures) {
       .with(CL_DEVICE_BOARD_NAME_AMD, board);
 }
 
-MockDevice on_intel(const Figures& figures, const std::vector<std::size_t>& subgroup_sizes) {
+MockDevice on_intel(const Figures& figures, const std::vector<std::size_t>& subgroup_sizes,
+                    const std::string& more_extensions = "") {
   return gpu("Intel(R) OpenCL Graphics", intel_vendor, figures)
-      .with(CL_DEVICE_EXTENSIONS, "cl_khr_fp16 cl_intel_required_subgroup_size ")
+      .with(CL_DEVICE_EXTENSIONS,
+            ("cl_khr_fp16 cl_intel_required_subgroup_size " + more_extensions).c_str())
       .with(CL_DEVICE_SUB_GROUP_SIZES_INTEL, subgroup_sizes);
 }
 
@@ -73,7 +76,7 @@ MockDevice meteor_lake() {
 }
 
 MockDevice arc_a770() {
-  return on_intel({"Intel(R) Arc(TM) A770 Graphics", 512, 1024}, {8, 16, 32})
+  return on_intel({"Intel(R) Arc(TM) A770 Graphics", 512, 1024}, {8, 16, 32}, dpas)
       .with(CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong{4294959104});
 }
 
@@ -81,10 +84,13 @@ MockDevice arc_a770_on_rusticl() {
   return gpu("rusticl", "Intel", {"Mesa Intel(R) Arc(tm) A770 Graphics (DG2)", 32, 1024});
 }
 
-MockDevice arc_b580() { return on_intel({"Intel(R) Arc(TM) B580 Graphics", 160, 1024}, {16, 32}); }
+MockDevice arc_b580() {
+  return on_intel({"Intel(R) Arc(TM) B580 Graphics", 160, 1024}, {16, 32},
+                  dpas + " cl_intel_subgroup_2d_block_io");
+}
 
 MockDevice ponte_vecchio() {
-  return on_intel({"Intel(R) Data Center GPU Max 1100", 448, 1024}, {16, 32});
+  return on_intel({"Intel(R) Data Center GPU Max 1100", 448, 1024}, {16, 32}, dpas);
 }
 
 MockDevice fpga_emulator() {

@@ -21,6 +21,17 @@ Context on_the_mock(Options options = {}) {
   return Context{quick(options)};
 }
 
+// Notes the options of each build, and keeps from PoCL those that only Intel knows.
+struct IntelCompiler {
+  mutable std::string options;
+  shim::Replacing<clBuildProgram> build{[this](cl_program program, cl_uint count,
+                                               const cl_device_id* devices, const char* given,
+                                               auto... rest) {
+    options = given;
+    return clBuildProgram(program, count, devices, "-w", rest...);
+  }};
+};
+
 // The work's launches, flushes and waits, as the letters L, F and W.
 std::string commands_of(const std::function<void()>& work) {
   std::string commands;
@@ -124,7 +135,9 @@ std::vector<float> double_in_a_huge_buffer(const MockDevice& device) {
 
 TEST(HugeBuffers, AreRefusedWhereKernelsHave32BitOffsets) {
   EXPECT_THAT([] { double_in_a_huge_buffer(mock::arc_a770()); }, IsRefused("only 4 GiB"));
+  const IntelCompiler compiler;
   EXPECT_THAT(double_in_a_huge_buffer(mock::arc_b580()), ElementsAre(2, 4));
+  EXPECT_THAT(compiler.options, HasSubstr("-DINTEL_16_LANES"));
 }
 
 TEST(HugeBuffers, AreRefusedThereFromTheAllocatorToo) {
@@ -141,17 +154,11 @@ TEST(HugeBuffers, AreRefusedThereFromTheAllocatorToo) {
 }
 
 TEST(HugeBuffers, GetWideOffsetsWhereAnArcADriverOffersThem) {
-  std::string options;
-  const shim::Replacing<clBuildProgram> intel{[&](cl_program program, cl_uint count,
-                                                  const cl_device_id* devices, const char* given,
-                                                  auto... rest) {
-    options = given;
-    return clBuildProgram(program, count, devices, "-w", rest...);
-  }};
+  const IntelCompiler compiler;
   EXPECT_THAT(
       double_in_a_huge_buffer(mock::arc_a770().with(CL_DEVICE_MAX_MEM_ALLOC_SIZE, 16 * gib)),
       ElementsAre(2, 4));
-  EXPECT_THAT(options, HasSubstr("-cl-intel-greater-than-4GB-buffer-required"));
+  EXPECT_THAT(compiler.options, HasSubstr("-cl-intel-greater-than-4GB-buffer-required"));
 }
 
 TEST(HugeBuffers, ReachCLBlastAsSubBuffers) {

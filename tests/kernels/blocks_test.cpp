@@ -1,4 +1,4 @@
-// The main loops of 16 bits. On a device that lacks NVIDIA's matrix units, stand-ins run their lane
+// The block loops. On a device that lacks NVIDIA's matrix units, stand-ins run their lane
 // layouts.
 #include "kernels/examine.hpp"
 #include "kernels/seeded.hpp"
@@ -23,21 +23,23 @@ class Blocks : public Examiner {
     detail::Device& device = target().device;
     if (!device.has(Atom::nvidia_16_bits)) {
       if (device.is_cpu) GTEST_SKIP() << "the stand-ins are for a GPU's guise";
-      device.atoms = {Atom::nvidia_16_bits, Atom::hopper_16_bits};
+      device.atoms = {Atom::nvidia_16_bits, Atom::hopper};
       device.has_stand_ins = true;
       device.cores = 2;
     }
-    target().disabled_families = {"channels", "clblast",   "col2im", "direct",  "gemm",
-                                  "gemv",     "reference", "tiny",   "winograd"};
+    target().disabled_families = {"cells", "channels", "clblast",   "col2im", "direct",  "dots",
+                                  "gemm",  "gemv",     "reference", "tiny",   "winograd"};
   }
 
   // One tiling of each loop, so that the tests share a few programs.
   template <class Interface, class Op>
   static void examine_two_tilings(const Op& op) {
     SCOPED_TRACE(Problem::of<Interface>(op).text());
-    const auto example = example_of<Interface>(op);
+    const auto example = example_of<Interface>(op, target().precision);
     for (const std::string name : {"mma/128x64", "wgmma/64x128"}) {
-      if (name.starts_with("wgmma") && !target().device.has(Atom::hopper_16_bits)) continue;
+      if (name.starts_with("wgmma") ? !target().device.has(Atom::hopper)
+                                    : op.type == DataType::float32)
+        continue;
       Fixed<Interface> layer{context(), op, name};
       const auto compiled = context().statistics().programs_compiled;
       EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false})) << name;
@@ -76,6 +78,16 @@ TEST_P(Blocks, FetchARowOfTapsAsOneRun) {
   examine_two_tilings_each_way(in_nhwc({2, 24, 32, {6, 17}, {3, 7}, {1, 0}, 2, 1, 1, true}));
 }
 
+TEST_P(Blocks, FetchSingleTapsWhereRunsWouldDo) {
+  const Conv2d op = in_nhwc({1, 48, 16, {3, 5}, 3, 1});
+  const auto names = usable(candidates<Backward<Conv2d>>(context(), op));
+  const auto name =
+      std::ranges::find_if(names, [](const auto& each) { return each.ends_with("-single-taps"); });
+  ASSERT_NE(name, names.end());
+  EXPECT_TRUE(solves(context(), Fixed<Backward<Conv2d>>{context(), op, *name},
+                     example_of<Backward<Conv2d>>(op)));
+}
+
 TEST_P(Blocks, TakeGroupsOfOddChannels) {
   examine_two_tilings_each_way(in_nhwc({2, 34, 38, {4, 5}, 2, 0, 1, 1, 2, true}));
 }
@@ -84,8 +96,34 @@ TEST_P(Blocks, MergeSmallGroups) {
   examine_two_tilings_each_way(in_nhwc({2, 48, 96, {4, 5}, 2, 0, 1, 1, 12, true}));
 }
 
-TEST_P(Blocks, GatherThePatchesOfFewChannels) {
+TEST_P(Blocks, StackTheRowsOfFewChannels) {
   examine_two_tilings_each_way(in_nhwc({2, 3, 8, {9, 7}, 3, 1, 1, 1, 1, true}));
+  examine_two_tilings_each_way(in_nhwc({2, 5, 16, {19, 12}, {4, 5}, {3, 1}, {2, 3}, {2, 1}}));
+}
+
+TEST_P(Blocks, GatherThePatchesOfOneChannelInOneRow) {
+  examine_two_tilings_each_way(in_nhwc({2, 1, 8, {1, 40}, {1, 9}, 0, 1, 1, 1, true}));
+}
+
+TEST_P(Blocks, TransposeImagesInNchw) {
+  Conv2d op = in_nhwc({2, 40, 36, {5, 6}, {3, 2}, 1, {1, 2}, 1, 2, true});
+  op.layout = Layout::nchw;
+  examine_two_tilings_each_way(op);
+}
+
+// On the real instructions, a group then takes many tiles with the same blocks of b.
+TEST_P(Blocks, KeepFewWeightsInLocalMemory) {
+  target().device.cores = 2;
+  for (const std::int64_t inputs : {24, 72, 136})
+    examine_two_tilings<Forward<Dense>>(
+        Dense{.batch = 400, .inputs = inputs, .outputs = 136, .type = DataType::bfloat16});
+}
+
+TEST_P(Blocks, TakeFloatsAsTf32) {
+  target().precision = Precision::tf32;
+  examine_two_tilings_each_way(
+      in_nhwc({3, 36, 72, {5, 6}, {2, 3}, 1, {1, 2}, 1, 1, true}, DataType::float32));
+  examine_two_tilings_each_way(Dense{.batch = 70, .inputs = 37, .outputs = 40, .bias = true});
 }
 
 TEST_P(Blocks, SplitALongSum) {
@@ -101,23 +139,37 @@ TEST_P(Blocks, CopyInPiecesWhereScratchIsShort) {
   examine_two_tilings<Forward<MatMul>>(op);
 }
 
+// Tuned at a size that repays the copies, and called at a small one.
+TEST_P(Blocks, TakeFloatsAsHeadsAndTails) {
+  if (!target().device.has(Atom::hopper)) GTEST_SKIP() << "the loop is Hopper's";
+  const MatMul tuned{.batch = 1, .m = 1024, .n = 1024, .k = 256};
+  const MatMul called{.batch = 1, .m = 3, .n = 1024, .k = 256};
+  auto example = example_of<Forward<MatMul>>(called);
+  example.args.m = called.m;
+  EXPECT_TRUE(solves(context(), Fixed<Forward<MatMul>>{context(), tuned, "wgmma/64x128"}, example));
+}
+
 TEST_P(Blocks, TakeRandomConvolutions) {
+  target().precision = Precision::tf32;
   for_seeded_shapes(20, [] {
     const auto groups = *rc::gen::element(1, 1, 1, 2, 6);
     const auto channels = [&] {
       return groups * (any(0, 2) > 0 ? 8 * any(1, 10 / groups) : any(3, 70 / groups));
     };
-    examine_two_tilings_each_way(in_nhwc({.batch = any(1, 4),
-                                          .in_channels = channels(),
-                                          .out_channels = channels(),
-                                          .input = any_size(7, 11),
-                                          .filter = any_size(1, 4),
-                                          .padding = any_size(0, 3),
-                                          .stride = any_size(1, 3),
-                                          .dilation = any(0, 2) > 0 ? Size2d{1} : any_size(1, 2),
-                                          .groups = groups,
-                                          .bias = any(0, 1) > 0,
-                                          .extra_padding = any_size(0, 1)}));
+    examine_two_tilings_each_way(
+        Conv2d{.batch = any(1, 4),
+               .in_channels = channels(),
+               .out_channels = channels(),
+               .input = any_size(7, 11),
+               .filter = any_size(1, 4),
+               .padding = any_size(0, 3),
+               .stride = any_size(1, 3),
+               .dilation = any(0, 2) > 0 ? Size2d{1} : any_size(1, 2),
+               .groups = groups,
+               .bias = any(0, 1) > 0,
+               .extra_padding = any_size(0, 1),
+               .type = any(0, 2) > 0 ? DataType::bfloat16 : DataType::float32,
+               .layout = any(0, 3) > 0 ? Layout::nhwc : Layout::nchw});
   });
 }
 
@@ -131,10 +183,19 @@ TEST_P(AllBlocks, EveryTilingIsRight) {
   examine_all_directions(in_nhwc({3, 72, 136, {7, 9}, {1, 2}, {0, 1}, {2, 1}}));
 }
 
-TEST_P(AllBlocks, EveryTransposeInFloat16) {
+TEST_P(AllBlocks, EveryTilingIsRightInTf32) {
+  list_thoroughly();
+  target().precision = Precision::tf32;
+  target().disabled_families.emplace_back("mma");
+  examine_all_directions(in_nhwc({3, 72, 136, {7, 9}, {1, 2}, {0, 1}, {2, 1}}, DataType::float32));
+}
+
+TEST_P(AllBlocks, EveryTransposeInFloat16AndTf32) {
+  target().precision = Precision::tf32;
   for (const bool transpose_a : {false, true}) {
     for (const bool transpose_b : {false, true}) {
       MatMul op{2, 72, 136, 80, transpose_a, transpose_b};
+      examine_two_tilings<Forward<MatMul>>(op);
       op.type = DataType::float16;
       examine_two_tilings<Forward<MatMul>>(op);
     }

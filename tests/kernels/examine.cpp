@@ -31,7 +31,8 @@ const Context& Examiner::context() {
 void Examiner::SetUp() {
   DeviceInfo& device = target().device;
   if (GetParam() == Guise::tf32) {
-    if (target().device.atoms.empty()) GTEST_SKIP() << "the device has no matrix units";
+    if (!target().device.has(detail::Atom::nvidia_tf32))
+      GTEST_SKIP() << "the device has no matrix units";
     target().precision = Precision::tf32;
   } else if (GetParam() == Guise::gpu) {
     if (!device.is_cpu) GTEST_SKIP() << "the device is a GPU already";

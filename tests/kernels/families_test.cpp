@@ -40,6 +40,11 @@ TEST_P(Families, Col2im) {
                                    Conv2d{2, 4, 6, {9, 7}, {3, 2}, {1, 0}, {2, 3}, {1, 2}, 2});
 }
 
+TEST_P(Families, Cells) {
+  run_best_guess<Backward<Conv2d>>("cells",
+                                   Conv2d{2, 2, 3, {9, 7}, {3, 2}, {1, 0}, {2, 3}, {1, 2}});
+}
+
 TEST_P(Families, Channels) {
   Conv2d op{1, 8, 8, {5, 4}, 3, 1, 1, 1, 8, true};
   op.type = DataType::float16;
@@ -54,6 +59,11 @@ TEST_P(Families, NormalisationsReferenceInTeams) {
       verify(context(), Problem{"backward batch_norm batch=30 channels=1 input=6"});
   for (const std::string& name : usable(report.candidates))
     EXPECT_EQ(row_of(report, name).outcome, Outcome::verified) << report;
+}
+
+TEST_P(Families, DotProductsOfWholeVectors) {
+  if (target().device.is_cpu) GTEST_SKIP() << "the family is for GPUs";
+  run_best_guess<Forward<Dense>>("dots", Dense{5, 136, 9, true});
 }
 
 TEST_P(Families, MatrixTimesVector) {

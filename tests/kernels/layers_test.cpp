@@ -59,8 +59,8 @@ TEST_P(Layers, BatchNormOfOneValueIsCheckedInInference) {
 }
 
 TEST_P(Layers, NormalisationOfRowsInRegisters) {
-  target().device.vendor = "NVIDIA Corporation";
-  verify_directions(3, {"layer_norm batch=9000 size=48"});
+  target().device.registers = detail::RegisterBudget::large;
+  verify_directions(2, {"layer_norm batch=70 size=1400 saves_statistics=true"});
 }
 
 TEST_P(Layers, SoftmaxAndLosses) {

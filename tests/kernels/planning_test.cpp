@@ -69,7 +69,8 @@ class Planning : public testing::TestWithParam<std::string> {
     EXPECT_TRUE(has_a_fast_one) << problem;
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Planning, testing::Values("amd", "intel", "nvidia", "small"),
+INSTANTIATE_TEST_SUITE_P(, Planning,
+                         testing::Values("amd", "cdna", "intel", "nvidia", "small", "xe2"),
                          [](const auto& gpu) { return gpu.param; });
 
 TEST_P(Planning, WholeNetworks) {
@@ -83,6 +84,21 @@ TEST_P(Planning, WholeNetworks) {
 }
 
 // Each has a tensor of nearly 2^31 elements.
+TEST_P(Planning, ALargeStrideTakesFewLaunches) {
+  const detail::Target& target = described_gpus.at(GetParam());
+  const detail::Task task = detail::parse_task(
+      "backward conv2d batch=2 in_channels=4 out_channels=16 input=1024 filter=512 stride=512 "
+      "groups=2");
+  int planned = 0;
+  for (const detail::Candidate& candidate : task.candidates(target)) {
+    if (!candidate.standard || !candidate.is_usable() || candidate.is_reference()) continue;
+    EXPECT_LT(detail::plan_call(task, candidate, target, {task.batch}).steps().size(), 10U)
+        << candidate.name;
+    ++planned;
+  }
+  EXPECT_GT(planned, 0);
+}
+
 TEST_P(Planning, TheLargestValidTensors) {
   constexpr std::array directions{"forward ", "backward ", "backprop_weights "};
   for (const auto& [count, layer] : std::initializer_list<std::pair<std::size_t, const char*>>{

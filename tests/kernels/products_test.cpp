@@ -42,6 +42,32 @@ TEST_P(Products, FusedActivations) {
   }
 }
 
+TEST_P(Products, WinogradUsesTf32WhereItIsAllowed) {
+  list_thoroughly();
+  const Conv2d op{2, 32, 32, 8, 3, 1};
+  int count = 0;
+  for (const std::string& name : usable(candidates<Forward<Conv2d>>(context(), op))) {
+    if (!name.starts_with("winograd/f2-tf32-")) continue;
+    ++count;
+    EXPECT_TRUE(solves(context(), Fixed<Forward<Conv2d>>{context(), op, name},
+                       example_of<Forward<Conv2d>>(op, Precision::tf32)))
+        << name;
+  }
+  EXPECT_EQ(count > 0, GetParam() == Guise::tf32);
+}
+
+TEST_P(Products, PatchesThatTileTheImage) {
+  examine<Backward<Conv2d>>(Conv2d{2, 4, 10, {12, 15}, {6, 5}, 0, {6, 5}, 1, 2});
+}
+
+// A CPU cuts such rows into segments.
+TEST_P(Products, LongRowsAndWideFilters) {
+  if (!target().device.is_cpu) GTEST_SKIP() << "a GPU takes them as any others";
+  examine_all_directions(Conv2d{2, 2, 2, {1, 70001}, {1, 7}, {0, 3}, 1, 1, 2, true});
+  examine_all_directions(Conv2d{1, 2, 2, {3, 20011}, {2, 5}, {1, 1}, 2, 1, 2, true});
+  examine_all_directions(Conv2d{2, 2, 2, {20, 23}, 19, 9, 1, 1, 2, true});
+}
+
 TEST_P(Products, ExtraPadding) {
   Conv2d op = small;
   op.filter = {4, 2};

@@ -1,4 +1,6 @@
 // Sixteen bits and NHWC. tests/python/test_types.py holds the references to PyTorch.
+#include <random>
+
 #include "cli/jobs.hpp"
 #include "cli/shapes.hpp"
 #include "kernels/examine.hpp"
@@ -30,6 +32,12 @@ class Types : public Examiner {
                                          testing::AnyOf(Outcome::verified, Outcome::declined))))
           << report;
     }
+  }
+
+  template <class Interface, class Op>
+  static void expect_solved_by_all(const Op& op, const Example<typename Interface::Args>& example) {
+    for (const std::string& name : usable(candidates<Interface>(context(), op)))
+      EXPECT_TRUE(solves(context(), Fixed<Interface>{context(), op, name}, example)) << name;
   }
 
   static std::vector<cli::Job> small_problems() {
@@ -77,9 +85,84 @@ TEST_P(Types, GlobalMaxPoolingInNhwcBreaksTiesInOrder) {
   example.add(&Args::input, input);
   example.add(&Args::grad_output, {.values = std::vector(channels, 1.0F), .type = bfloat16});
   example.add(&Args::grad_input, gradient);
-  for (const std::string& name : usable(candidates<Backward<MaxPool2d>>(context(), op)))
-    EXPECT_TRUE(solves(context(), Fixed<Backward<MaxPool2d>>{context(), op, name}, example))
-        << name;
+  expect_solved_by_all<Backward<MaxPool2d>>(op, example);
+}
+
+// Windows overlap, and reach into the padding. Many have ties, NaN, or nothing but minus infinity.
+TEST_P(Types, MaxPoolingBreaksTiesInOrderInBothLayouts) {
+  constexpr int channels = 8, height = 5, width = 16, out_height = 3, out_width = 8;
+  for (const Layout layout : {Layout::nhwc, Layout::nchw}) {
+    const auto at = [&](int channel, int pixel, int pixels) {
+      return layout == Layout::nhwc ? pixel * channels + channel : channel * pixels + pixel;
+    };
+    std::vector<float> input(std::size_t{channels} * height * width);
+    std::mt19937 random{1};
+    std::discrete_distribution kind{12, 2, 2, 1};
+    for (float& value : input) value = std::array{-INFINITY, -1.0F, 2.0F, NAN}[kind(random)];
+    std::vector<double> output(std::size_t{channels} * out_height * out_width),
+        gradient(input.size());
+    for (int i = 0; i < std::ssize(output); ++i) {
+      const int channel = i % channels, window = i / channels;
+      const int top = window / out_width * 2 - 1, left = window % out_width * 2 - 1;
+      int winner = -1;
+      for (int y = std::max(top, 0); y < std::min(top + 3, height); ++y) {
+        for (int x = std::max(left, 0); x < left + 3; ++x) {
+          const int rival = at(channel, y * width + x, height * width);
+          if (winner < 0 || input[rival] > input[winner] || std::isnan(input[rival]))
+            winner = rival;
+        }
+      }
+      output[at(channel, window, out_height * out_width)] = input[winner];
+      gradient[winner] += 1;
+    }
+
+    const MaxPool2d op = stored_as(MaxPool2d{.batch = 1,
+                                             .channels = channels,
+                                             .input = {height, width},
+                                             .window = 3,
+                                             .padding = 1,
+                                             .stride = 2},
+                                   bfloat16, layout);
+    using F = MaxPool2d::ForwardArgs;
+    using B = MaxPool2d::BackwardArgs;
+    Example<F> forward;
+    forward.add(&F::input, {.values = input, .type = bfloat16});
+    forward.add(&F::output, {.exact = output, .type = bfloat16});
+    expect_solved_by_all<Forward<MaxPool2d>>(op, forward);
+    Example<B> backward;
+    backward.add(&B::input, {.values = input, .type = bfloat16});
+    backward.add(&B::grad_output, {.values = std::vector(output.size(), 1.0F), .type = bfloat16});
+    backward.add(&B::grad_input, {.exact = gradient, .type = bfloat16});
+    expect_solved_by_all<Backward<MaxPool2d>>(op, backward);
+  }
+}
+
+TEST_P(Types, AFewSamplesMeetTheirWeightsInVectors) {
+  target().disabled_families = {"clblast", "gemm", "gemv", "tiny"};
+  if (target().device.is_cpu) GTEST_SKIP() << "the family is for GPUs";
+  const Dense op{7, 264, 21, true, Activation::relu, bfloat16};
+  EXPECT_EQ(family_of(usable(candidates<Forward<Dense>>(context(), op)).at(0)), "dots");
+  examine<Forward<Dense>>(op);
+}
+
+TEST_P(Types, BatchNormTakesVectorsOfPlanesInNchw) {
+  expect_verified(
+      cli::read_jobs({"backward batch_norm batch=21 channels=3 input=6x4 activation=relu"}),
+      "bfloat16", "nchw");
+}
+
+// Where the CPU lacks the instruction, a stand-in takes its place.
+TEST_P(Types, ACpuMultipliesBfloat16InPairs) {
+  detail::Device& device = target().device;
+  if (!device.is_cpu) GTEST_SKIP() << "the loop is for CPUs";
+  device.has_stand_ins = !device.has(detail::Atom::avx512_bf16);
+  device.atoms = {detail::Atom::avx512_bf16};
+  MatMul op{2, 37, 50, 531};
+  op.type = bfloat16;
+  const std::string name = usable(candidates<Forward<MatMul>>(context(), op)).at(0);
+  EXPECT_THAT(name, testing::EndsWith("-pairs"));
+  EXPECT_TRUE(solves(context(), Fixed<Forward<MatMul>>{context(), op, name},
+                     example_of<Forward<MatMul>>(op)));
 }
 
 // Slow, since each type and layout has programs of its own.

@@ -2,7 +2,8 @@
 
 from xml.etree import ElementTree
 
-from chart import as_figure, as_svg
+from chart import as_figure, distribution_figure, svg_of
+from cliffs import Finding
 from results import Results, Row
 
 CONV = "conv2d batch=2 in_channels=4 out_channels=8 input=9x11 filter=3x5"
@@ -35,8 +36,15 @@ def test_pytorchs_own_kernels_are_hollow_and_not_in_the_mean():
 def test_names_stay_text():
     results = sample()
     results.rows[0].name = "<b>$x$&/forward"
-    assert "<b>$x$&" in ElementTree.fromstring(as_svg(results)).itertext()
+    assert "<b>$x$&" in ElementTree.fromstring(svg_of(as_figure(results))).itertext()
 
 
 def test_results_with_no_peer_give_an_empty_chart():
     assert as_figure(Results("Some GPU")).axes == []
+
+
+def test_a_sweep_rises_by_one_problem_at_each_ratio():
+    findings = [Finding("", "", 1, "cuDNN", ratio, 0) for ratio in (2, 0.25)]
+    (axes,) = distribution_figure(findings, "Some GPU").axes
+    assert axes.lines[0].get_xydata().tolist() == [[0.25, 0.5], [2, 1]]
+    assert axes.lines[0].get_label() == "cuDNN (2)"

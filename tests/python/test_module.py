@@ -139,6 +139,7 @@ def interruptible():
     signal.signal(signal.SIGINT, inherited)
 
 
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="it cannot be sent on Windows")
 def test_ctrl_c_stops_a_search(interruptible):
     context = kernpick.Context(cache="off", search="thorough", zero_time=None)
     dense = kernpick.Operation(context, "forward dense batch=512 inputs=512 outputs=512")

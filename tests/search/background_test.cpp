@@ -160,6 +160,7 @@ TEST_F(InTurns, AnExitKeepsWhatIsFinishedAndBansNothing) {
   // The context of a process that exits may never be destroyed, so its note is left as it is now.
   std::filesystem::copy(folder / "trials", folder / "left");
   tuner.emplace(settings, *this, &store);
+  std::filesystem::remove(folder / "trials");
   std::filesystem::rename(folder / "left", folder / "trials");
 
   EXPECT_TRUE(first_call(b_wins, "large", 100).report.from_cache);

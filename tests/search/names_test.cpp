@@ -62,6 +62,10 @@ TEST(Names, WithoutTheirMainLoopStandForTheOneThatIsListed) {
   EXPECT_EQ(
       detail::candidate_named(task, described_gpus.at("amd"), "winograd/f4-64x64x16-4x4").name,
       "winograd/f4-64x64x16-4x4@gemm");
+  // Its list has `mfma` in that place.
+  EXPECT_EQ(
+      detail::candidate_named(task, described_gpus.at("cdna"), "winograd/f4-64x64x16-4x4").name,
+      "winograd/f4-64x64x16-4x4@gemm");
 }
 
 TEST(Names, OfARetiredFamilyStillWork) {

@@ -130,6 +130,25 @@ TEST_F(Races, SamplesGoToTheClosest) {
   EXPECT_EQ(row("a").samples, row("close").samples);
 }
 
+// Its check is the first burst, its single call the second, and its samples follow.
+TEST_F(Races, AShortKernelSurvivesAHiccupOverItsFirstSamples) {
+  for (const int spoiled_samples : {1, 2}) {
+    bool was_spoiled = false;
+    int own_bursts = 0;
+    slowdown = [&](int) {
+      own_bursts += static_cast<int>(ran.contains("quicker"));
+      const bool is_spoiled =
+          own_bursts == 2 || own_bursts == 3 || (spoiled_samples == 2 && own_bursts == 5);
+      was_spoiled |= is_spoiled;
+      return is_spoiled ? 3.0 : 1.0;
+    };
+    ran.clear();
+    race({{"first", 30us}, {"quicker", 20us}});
+    EXPECT_TRUE(was_spoiled);
+    EXPECT_EQ(report.selected, "quicker") << report;
+  }
+}
+
 TEST_F(Races, DriftDoesNotPickTheWinner) {
   slowdown = [](int earlier_bursts) { return earlier_bursts < 4 ? 1.15 : 1; };
   race({{"timed while cold", 10ms}, {"slower", 11ms}});

@@ -71,11 +71,11 @@ TEST(Log, IsSilentByDefault) {
 }
 
 TEST(Log, ShowsTheSelectionAndWhy) {
-  EXPECT_THAT(
-      log_of(quick({.log = true})),
-      testing::ContainsRegex("kernpick: forward sgd size=64 on .*selected [^ ]+: zero time"));
+  EXPECT_THAT(log_of(quick({.log = true})),
+              testing::AllOf(HasSubstr("kernpick: forward sgd size=64 on "),
+                             testing::ContainsRegex("selected \\S+: zero time")));
   EXPECT_THAT(log_of(quick({.log = true, .zero_time = std::nullopt})),
-              testing::ContainsRegex("selected [^ ]+: fastest"));
+              testing::ContainsRegex("selected \\S+: fastest"));
 }
 
 TEST(Log, TheOptionWinsOverTheEnvironment) {

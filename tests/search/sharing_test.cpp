@@ -57,6 +57,15 @@ TEST_F(Sharing, AChangeInTheUsableFamiliesCallsForARace) {
   EXPECT_EQ(pick({{"a", 2ms}, {"b", 2ms}, {"c", 1ms}}, 101).selected, "c");
 }
 
+TEST_F(Sharing, APickThatIsNotListedHereGivesWayToOneCloseBehindIt) {
+  for (const std::int64_t image : {100, 140})
+    ASSERT_EQ(pick({{"a/1", 100ms}, {"a/2", 105ms}, {"a/3", 150ms}}, image).selected, "a/1");
+  const Report shared = pick({{"a/2", 2ms}, {"a/3", 1ms}}, 101);
+  EXPECT_EQ(shared.selected, "a/2");
+  EXPECT_EQ(shared.basis, Basis::shared);
+  EXPECT_EQ(pick({{"a/3", 2ms}, {"a/4", 1ms}}, 102).basis, Basis::fastest);
+}
+
 TEST_F(Sharing, APickThatIsWrongHereOrBannedIsNotShared) {
   race_two_sizes();
   const Report report = pick({{"a", 1ms, Flaw::wrong}, {"b", 2ms}}, 101);

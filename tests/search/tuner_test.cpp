@@ -70,14 +70,13 @@ TEST_F(Tuning, ThreadsShareOneBudget) {
   for (int batch = 1; batch <= 6; ++batch)
     tasks.push_back(task_of({{"a", 30ms}, {"b", 100ms}, {"c", 300ms}, {"d", 300ms}}, batch));
   on_run = [] { std::this_thread::sleep_for(1ms); };  // so that the others arrive meanwhile
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(tasks.size());
-    for (detail::Task& task : tasks) {
-      task.key.layer = task.text;
-      threads.emplace_back([&] { uncached.select(task, {}); });
-    }
+  std::vector<std::thread> threads;
+  threads.reserve(tasks.size());
+  for (detail::Task& task : tasks) {
+    task.key.layer = task.text;
+    threads.emplace_back([&] { uncached.select(task, {}); });
   }
+  for (std::thread& thread : threads) thread.join();
   EXPECT_LT(now, 2s);
 }
 

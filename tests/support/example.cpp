@@ -26,7 +26,7 @@ class Placed {
   Placed(const Context& context, const Operand& operand, Manner manner, std::size_t slot)
       : operand_(&operand),
         adds_(manner.accumulate && operand.values.empty()),
-        start_(manner.odd_offsets ? guard - 1 - 2 * slot : guard),
+        start_((manner.odd_offsets ? guard - 1 - 2 * slot : guard) - manner.shift),
         // NaN shows a stray read. A number shows a stray addition, which NaN would hide.
         before_(std::max(operand.values.size(), operand.exact.size()) + 2 * guard,
                 operand.exact.empty() ? not_a_number : 0.25F) {

@@ -46,6 +46,7 @@ struct Example {
 struct Manner {
   bool odd_offsets = true;
   bool accumulate = false;
+  std::size_t shift = 0;  // in elements, of each tensor from where it would start
 };
 
 // Runs a call with each operand between guard zones, and NaN where it only writes. Succeeds if the

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "system/host.hpp"
+
 namespace kernpick::test {
 
 Options quick(Options options) {
@@ -39,16 +41,10 @@ testing::Matcher<std::function<void()>> Fails(ErrorCode code, const std::string&
 }
 
 Variable::Variable(const char* name, const std::string& value) : name_(name) {
-  if (const char* old = std::getenv(name)) old_ = old;
-  setenv(name, value.c_str(), 1);
+  if (std::getenv(name) != nullptr) old_ = detail::environment(name);
+  set(value);
 }
 
-Variable::~Variable() {
-  if (old_) {
-    setenv(name_, old_->c_str(), 1);
-  } else {
-    unsetenv(name_);
-  }
-}
+Variable::~Variable() { set(old_); }
 
 }  // namespace kernpick::test

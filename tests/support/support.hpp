@@ -43,6 +43,8 @@ class Variable {
   ~Variable();
 
  private:
+  void set(const std::optional<std::string>& value) const;
+
   const char* name_;
   std::optional<std::string> old_;
 };

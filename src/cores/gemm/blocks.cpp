@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "cores/gemm/split.hpp"
 
@@ -11,11 +12,6 @@ namespace kernpick::detail::shared {
 
 namespace kernpick::detail {
 namespace {
-
-static_assert(block_side == shared::BLOCK);
-
-// The units truncate their sums. Over this many steps that uses a quarter of the accuracy contract.
-constexpr Index most_steps = 1024;
 
 // A product's size in blocks.
 struct Extents {
@@ -34,12 +30,13 @@ struct Estimate {
 // A rough model. It only orders the list and splits the sum; the race decides.
 double cycles(const Extents& size, const Device& device, const BlockKernel& kernel,
               const BlockTiling& tiling, Index splits) {
-  constexpr double to_fetch_a_block = 170, to_store_a_block = 200, to_start_a_tile = 400;
+  constexpr double to_store_a_block = 200, to_start_a_tile = 400;
   constexpr double to_launch = 7000, to_add_up_a_block = 2000;
   const auto real = [](Index value) { return static_cast<double>(value); };
   const double blocks = real(tiling.blocks_m * tiling.blocks_n);
-  const double step = std::max(blocks * kernel.cycles_per_block,
-                               real(tiling.blocks_m + tiling.blocks_n) * to_fetch_a_block);
+  const double step =
+      std::max(blocks * kernel.cycles_per_block,
+               real(tiling.blocks_m + tiling.blocks_n) * kernel.cycles_to_fetch_a_block);
   // Another group on the core multiplies meanwhile.
   const double ends = (blocks * to_store_a_block + to_start_a_tile) / real(tiling.groups_per_core);
   const double waves = real(ceil_div(size.tiles(tiling) * splits, device.cores));
@@ -50,7 +47,7 @@ double cycles(const Extents& size, const Device& device, const BlockKernel& kern
 
 Estimate best_split(const Extents& size, const Device& device, const BlockKernel& kernel,
                     const BlockTiling& tiling) {
-  const Index least = ceil_div(size.steps, most_steps);
+  const Index least = ceil_div(size.steps, kernel.most_steps);
   Estimate best{least, cycles(size, device, kernel, tiling, least)};
   for (Index waves = 1; waves <= 8; ++waves) {
     const Index groups = waves * device.cores * tiling.groups_per_core;
@@ -61,34 +58,6 @@ Estimate best_split(const Extents& size, const Device& device, const BlockKernel
   return best;
 }
 
-// An axis of one pixel still needs a valid step.
-Index valid_step(Index size, Index step) { return size > 1 ? step : piece_elements; }
-
-shared::Reach packed(const Reach& reach) {
-  return {.size = reach.size,
-          .step = valid_step(reach.size, reach.step),
-          .first = reach.first,
-          .stride = reach.stride,
-          .dilation = reach.dilation,
-          .places = reach.places,
-          .box_bits = std::countr_zero(static_cast<std::uint64_t>(reach.box)),
-          .boxes = divisor(reach.boxes()),
-          .taps = divisor(reach.taps)};
-}
-
-shared::Patches packed(const Patches& patches) {
-  const Index runs = patches.runs.stride == 0 ? 1 : patches.runs.size;
-  return {.x = packed(patches.x),
-          .y = packed(patches.y),
-          .image = packed(patches.image),
-          .channels = patches.channels,
-          .chunks = divisor(ceil_div(patches.channels, block_side)),
-          .run = divisor(patches.run.size),
-          .image_per_matrix = patches.run.stride != 0,
-          .runs = runs,
-          .run_step = valid_step(runs, patches.runs.stride)};
-}
-
 // As many columns of tiles as share a cache well, and divide their number.
 Index band_of(Index tiles_n) {
   Index band = std::min<Index>(tiles_n, 12);
@@ -96,27 +65,57 @@ Index band_of(Index tiles_n) {
   return band;
 }
 
-shared::BlockProduct packed(const BlockProduct& product, const Destination& to,
-                            const BlockTiling& tiling, Index steps_per_split, Index shares) {
-  const Index tiles_n = ceil_div(product.b.line_blocks(), tiling.blocks_n);
+// How a launch goes through a product.
+struct Schedule {
+  Index steps_per_split, shares, groups;
+  Index stages;
+  bool keeps_b;
+};
+
+// Where b is a few blocks, every core would wait for the same few lines of the cache. So a group
+// that stays in one column of tiles keeps them, in a ring that is a whole number of tiles long.
+Schedule persistent(Schedule schedule, const Extents& size, const BlockTiling& tiling,
+                    const Device& device) {
+  const Index tiles_n = ceil_div(size.n, tiling.blocks_n);
+  const Index most_groups = device.cores * tiling.groups_per_core;
+  if (schedule.shares <= most_groups) return schedule;
+  schedule.groups = most_groups;
+  schedule.keeps_b = size.count == 1 && schedule.steps_per_split == size.steps &&
+                     size.steps <= tiling.stages && band_of(tiles_n) == tiles_n &&
+                     most_groups % tiles_n == 0;
+  if (schedule.keeps_b) schedule.stages -= tiling.stages % size.steps;
+  return schedule;
+}
+
+// `b` is the product's, or that turned.
+shared::BlockProduct packed(const BlockProduct& product, const BlockOperand& b,
+                            const Destination& to, const BlockTiling& tiling,
+                            const Schedule& schedule) {
+  constexpr Index vector = 8;
+  const Index tiles_n = ceil_div(b.line_blocks(), tiling.blocks_n);
   const Epilogue& epilogue = to.epilogue;
+  const shared::Lines columns = product.b.packed_lines();
   // A vector of c must not straddle two of b's blocks.
-  const bool are_blocks_whole =
-      product.b.along_depth || product.b.patches.channels % piece_elements == 0;
   const bool has_vectors =
-      to.view.has_vectors(piece_elements) && to.view.base.is_aligned() && are_blocks_whole;
-  return {.a = packed(product.a.patches),
-          .b = packed(product.b.patches),
+      to.view.has_vectors(vector) && to.view.base.is_aligned() && columns.run % vector == 0;
+  return {.a = product.a.packed(),
+          .b = b.packed(),
+          .rows = product.a.packed_lines(),
+          .columns = columns,
           .c = to.view.packed(),
           .epilogue = epilogue.packed(),
           .c_is_narrow = is_narrow(to.view.base.type),
           .c_has_vectors = has_vectors,
+          .c_runs_down = !has_vectors && !to.view.is_row_major(),
           .bias_is_narrow = is_narrow(epilogue.bias.type),
-          .is_plain = has_vectors && to.view.columns.is_plain() && !epilogue.bias &&
-                      epilogue.negative_slope == 1 && !epilogue.accumulate,
+          .is_plain = (has_vectors || is_narrow(to.view.base.type)) && to.view.columns.is_plain() &&
+                      to.view.columns.inner().stride == 1 &&
+                      (!epilogue.bias || epilogue.bias_per_row == 0) && !epilogue.accumulate,
           .steps = product.a.steps(),
-          .steps_per_split = steps_per_split,
-          .shares = shares,
+          .steps_per_split = schedule.steps_per_split,
+          .shares = schedule.shares,
+          .stages = schedule.stages,
+          .keeps_b = schedule.keeps_b,
           .band = divisor(band_of(tiles_n)),
           .tiles_m = divisor(ceil_div(product.a.line_blocks(), tiling.blocks_m)),
           .bands = divisor(tiles_n / band_of(tiles_n)),
@@ -129,16 +128,22 @@ struct Choice {
   BlockTiling tiling;
   double split_factor;
 
-  [[nodiscard]] Program program(const BlockProduct& product, const Device& device) const {
+  [[nodiscard]] bool turns_b(DataType type, Along columns) const {
+    return !kernel.transposes_floats && must_turn_b(type, columns);
+  }
+
+  [[nodiscard]] Program program(const BlockOperand& a, const BlockOperand& b,
+                                const Device& device) const {
     return Program{kernel.file,
-                   {{"A_ALONG_DEPTH", product.a.along_depth},
-                    {"B_ALONG_DEPTH", product.b.along_depth},
+                   {{"A_ALONG_DEPTH", a.along_depth()},
+                    {"B_ALONG_DEPTH", b.along_depth()},
                     {"BLOCKS_M", tiling.blocks_m},
                     {"BLOCKS_N", tiling.blocks_n},
                     {"STAGES", tiling.stages},
+                    {"FULL_PRECISION", kernel.splits_floats},
                     {"STAND_IN", device.has_stand_ins}}}
         .with(kernel.defines(tiling, device))
-        .storing({product.a.patches.base.type});
+        .storing({a.type()});
   }
 };
 
@@ -150,6 +155,9 @@ void multiply_blocks(Plan& plan, const BlockProduct& product, const Choice& choi
   plan.require(support_program(c.storage(DataType::float32)));  // another batch may be split
 
   const Plan::Scope scope{plan};
+  const BlockOperand b = choice.turns_b(product.b.type(), product.b.columns)
+                             ? turned(plan, product.b, c.count)
+                             : product.b;
   constexpr Index bytes_of_two_tensor_maps = 256;
   const Index most_groups =
       std::min(device.cores * tiling.groups_per_core, size.tiles(tiling) * size.steps);
@@ -161,29 +169,26 @@ void multiply_blocks(Plan& plan, const BlockProduct& product, const Choice& choi
   const auto modelled = static_cast<double>(best_split(size, device, choice.kernel, tiling).splits);
   const Index wanted =
       std::min(static_cast<Index>(modelled * choice.split_factor), plan.room_for(c.elements()));
-  const Index steps = ceil_div(size.steps, std::max(wanted, ceil_div(size.steps, most_steps)));
+  const Index steps =
+      ceil_div(size.steps, std::max(wanted, ceil_div(size.steps, choice.kernel.most_steps)));
   const Index splits = ceil_div(size.steps, steps);
   const Index m = c.view.rows.size(), n = c.view.columns.size();
   const Destination to =
       splits == 1 ? c : Destination{View::dense(plan.allocate(splits * c.elements()), m, n, n)};
 
   const Index shares = size.tiles(tiling) * splits;
-  plan.launch(choice.program(product, device), "gemm",
-              {is_persistent ? std::min(shares, most_groups) : shares, tiling.threads},
-              packed(product, to, tiling, steps, shares), product.a.patches.base,
-              product.b.patches.base, to.view.base, to.epilogue.bias, maps);
+  Schedule schedule{steps, shares, shares, tiling.stages, false};
+  if (is_persistent) schedule = persistent(schedule, size, tiling, device);
+  plan.launch(choice.program(product.a, b, device), "gemm", {schedule.groups, tiling.threads},
+              packed(product, b, to, tiling, schedule), product.a.patches.base, b.patches.base,
+              to.view.base, to.epilogue.bias, maps);
   if (splits > 1) sum_splits(plan, to.view.base, splits, c);
 }
 
 // An operand as it is stored: by lines and depth, or the other way round.
-struct Stored {
-  View view;
-  bool along_depth;
-
-  Stored(const View& lines_by_depth, bool runs_along_depth)
-      : view(runs_along_depth ? lines_by_depth : lines_by_depth.transposed()),
-        along_depth(runs_along_depth) {}
-};
+View as_stored(const View& lines_by_depth, Along columns) {
+  return columns == Along::depth ? lines_by_depth : lines_by_depth.transposed();
+}
 
 // Some of c's rows, whose axes must be plain.
 Product rows_of(Product product, Index first, Index count) {
@@ -197,70 +202,98 @@ Product rows_of(Product product, Index first, Index count) {
 }
 
 // Where the operands' copies do not fit in scratch, it halves the larger one.
-void multiply_in_pieces(Plan& plan, const Product& product, bool a_along_depth, bool b_along_depth,
+void multiply_in_pieces(Plan& plan, const Product& product, Along a_columns, Along b_columns,
                         const Choice& choice) {
-  const Stored a{product.a, a_along_depth}, b{product.b.transposed(), b_along_depth};
-  const Index of_a = elements_to_copy(a.view, product.count),
-              of_b = elements_to_copy(b.view, product.count);
+  const View a = as_stored(product.a, a_columns), b = as_stored(product.b.transposed(), b_columns);
+  const bool splits = choice.kernel.splits_floats;
+  const Fetching fetching = choice.kernel.fetching;
+  const Index parts = splits ? products_of_parts : 0;
+  const Index parts_of_b = std::max<Index>(parts, choice.turns_b(product.type(), b_columns));
+  const Index of_a = elements_to_copy(a, product.count, fetching) +
+                     volume({parts, product.count, product.m(), product.k()}),
+              of_b = elements_to_copy(b, product.count, fetching) +
+                     volume({parts_of_b, product.count, product.n(), product.k()});
   const Product by_rows = of_a >= of_b ? product : product.transposed();
   const bool can_halve =
-      by_rows.m() > block_side && by_rows.a.rows.is_plain() && by_rows.c.rows.is_plain();
-  // As floats, which leaves as much again for the rest.
-  if (of_a + of_b > 0 && plan.room_for(of_a + of_b) == 0 && can_halve) {
-    const Index half = round_up(by_rows.m() / 2, block_side);
+      by_rows.m() > block_lines && by_rows.a.rows.is_plain() && by_rows.c.rows.is_plain();
+  // This leaves a quarter as much again for the rest.
+  const Index floats = (of_a + of_b) / 4 * 5 * bytes_of(product.type()) / float_bytes;
+  if (floats > 0 && plan.room_for(floats) == 0 && can_halve) {
+    const Index half = round_up(by_rows.m() / 2, block_lines);
     for (const Product& piece :
          {rows_of(by_rows, 0, half), rows_of(by_rows, half, by_rows.m() - half)})
-      multiply_in_pieces(plan, of_a >= of_b ? piece : piece.transposed(), a_along_depth,
-                         b_along_depth, choice);
+      multiply_in_pieces(plan, of_a >= of_b ? piece : piece.transposed(), a_columns, b_columns,
+                         choice);
     return;
   }
   const Plan::Scope scope{plan};
-  multiply_blocks(plan,
-                  {{patches_of(plan, a.view, product.count), a_along_depth},
-                   {patches_of(plan, b.view, product.count), b_along_depth},
-                   product.destination()},
-                  choice);
+  const BlockProduct blocks{
+      BlockOperand::boxed_along_x(patches_of(plan, a, product.count, fetching), a_columns),
+      BlockOperand::boxed_along_x(patches_of(plan, b, product.count, fetching), b_columns),
+      product.destination()};
+  multiply_blocks(plan, splits ? in_heads_and_tails(plan, blocks) : blocks, choice);
 }
 
 void multiply(Plan& plan, const Product& product, const Choice& choice) {
   const Product& tuned = product.as_tuned();
-  multiply_in_pieces(plan, product, tuned.a.is_row_major(), tuned.b.transposed().is_row_major(),
-                     choice);
+  const auto columns = [](const View& lines_by_depth) {
+    return lines_by_depth.is_row_major() ? Along::depth : Along::lines;
+  };
+  const Along of_a = choice.kernel.fetching == Fetching::surfaces ? Along::depth : columns(tuned.a);
+  multiply_in_pieces(plan, product, of_a, columns(tuned.b.transposed()), choice);
   sum_rows_of_a(plan, product);
+}
+
+std::string name_of(const BlockTiling& tiling) {
+  std::string tile =
+      fmt::format("{}x{}", tiling.blocks_m * block_lines, tiling.blocks_n * block_lines);
+  if (tiling.wave_m == 0) return tile;
+  return fmt::format("{}-{}x{}{}{}", tile, tiling.wave_m, tiling.wave_n,
+                     tiling.stages == 1 ? "-one-stage" : "",
+                     tiling.has_large_register_file ? "-256-registers" : "");
 }
 
 }  // namespace
 
 MainLoops block_loops(const Product& product, const Device& device, const BlockKernel& kernel,
                       std::span<const BlockTiling> tilings) {
-  const auto blocks = [](Index size) { return ceil_div(size, block_side); };
-  const Extents size{product.count, blocks(product.m()), blocks(product.n()), blocks(product.k())};
+  const auto blocks = [](Index size) { return ceil_div(size, block_lines); };
+  const Extents size{product.count, blocks(product.m()), blocks(product.n()),
+                     ceil_div(product.k(), block_depth(product.type())) *
+                         (kernel.splits_floats ? products_of_parts : 1)};
   std::vector<std::pair<Estimate, BlockTiling>> ranked;
   for (const BlockTiling& tiling : tilings)
     ranked.emplace_back(best_split(size, device, kernel, tiling), tiling);
-  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first.cycles; });
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) {
+    return std::pair{!entry.second.may_be_standard, entry.first.cycles};
+  });
 
   MainLoops loops;
   const auto add = [&](const BlockTiling& tiling, const char* suffix, double split_factor,
                        bool standard) {
     const Choice choice{kernel, tiling, split_factor};
     loops.list.push_back(
-        {.name = fmt::format("{}x{}{}", tiling.blocks_m * block_side, tiling.blocks_n * block_side,
-                             suffix),
+        {.name = name_of(tiling) + suffix,
          .standard = standard,
-         .multiply = [choice](Plan& plan, const Product& each) { multiply(plan, each, choice); },
-         .multiply_blocks =
-             [choice](Plan& plan, const BlockProduct& each) {
-               multiply_blocks(plan, each, choice);
-             }});
+         .multiply = [choice](Plan& plan, const Product& each) { multiply(plan, each, choice); }});
+    if (!kernel.splits_floats && kernel.fetching == Fetching::pieces)
+      loops.list.back().multiply_blocks = [choice](Plan& plan, const BlockProduct& each) {
+        multiply_blocks(plan, each, choice);
+      };
   };
   for (const auto& [estimate, tiling] : ranked)
-    add(tiling, "", 1, loops.list.size() < kernel.standard_count);
+    add(tiling, "", 1, tiling.may_be_standard && loops.list.size() < kernel.standard_count);
   // Another split needs no other program.
   const auto& [estimate, best] = ranked.front();
   const bool is_standard = estimate.splits > 1 && kernel.standard_count > 1;
   add(best, "-more-parts", 2, is_standard);
   add(best, "-fewer-parts", 0.5, is_standard);
+  // A split costs a second launch, which small tiles may do without.
+  const auto unsplit = [&](const BlockTiling& tiling) {
+    return tiling.may_be_standard ? cycles(size, device, kernel, tiling, 1) : HUGE_VAL;
+  };
+  const BlockTiling& whole = *std::ranges::min_element(tilings, {}, unsplit);
+  add(whole, "-one-part", 0, is_standard && unsplit(whole) < 1.5 * estimate.cycles);
   return loops;
 }
 

@@ -52,7 +52,7 @@ void multiply(Plan& plan, const Product& product) {
 // On a CPU it is ten times slower than the CPU loop, and compiles for ten seconds.
 MainLoops clblast_loops(const Product& product, const Target& target) {
   if (!target.has_clblast) return {.declined = "the library was built without CLBlast"};
-  return {{{"", !target.device.is_cpu && !runs_on_matrix_units(product.type(), target), multiply}}};
+  return {{{"", !target.device.is_cpu && !runs_on_block_loops(product.type(), target), multiply}}};
 }
 
 }  // namespace kernpick::detail

@@ -16,7 +16,8 @@ struct Blocking {
   Index width;
   Index block_m;
   Index block_k;
-  bool transposed;  // vectors run down the columns of c
+  bool transposed;        // vectors run down the columns of c
+  bool in_pairs = false;  // of bfloat16
 
   [[nodiscard]] Index item_n() const { return vectors * width; }
 };
@@ -47,6 +48,8 @@ void multiply_as_given(Plan& plan, const Product& product, const Blocking& block
                                       {"ITEM_M", blocking.item_m},
                                       {"VECTORS", blocking.vectors},
                                       {"BLOCK_K", blocking.block_k},
+                                      {"IN_PAIRS", blocking.in_pairs},
+                                      {"STAND_IN", plan.device().has_stand_ins},
                                       {"LARGEST_BLOCK", largest_block},
                                       {"LONGEST_SIDE", longest_side},
                                       {"MOST_ROWS", most_rows}}},
@@ -101,13 +104,21 @@ std::vector<MainLoop> cpu_loops(const Product& product, const Device& device) {
                            [&](const Blocking& each) { return cost(product, each); });
 
   std::vector<MainLoop> loops;
-  loops.reserve(blockings.size());
-  for (const Blocking& blocking : blockings) {
+  const auto add = [&](const Blocking& blocking) {
     loops.push_back(
-        {fmt::format("cpu-{}x{}{}-{}x{}", blocking.item_m, blocking.item_n(),
-                     blocking.transposed ? "t" : "", blocking.block_m, blocking.block_k),
+        {fmt::format("cpu-{}x{}{}-{}x{}{}", blocking.item_m, blocking.item_n(),
+                     blocking.transposed ? "t" : "", blocking.block_m, blocking.block_k,
+                     blocking.in_pairs ? "-pairs" : ""),
          blocking.block_m == usual_block_m && blocking.block_k == usual_block_k,
          [blocking](Plan& plan, const Product& each) { multiply(plan, each, blocking); }});
+  };
+  // Some CPUs that have the instruction run it no faster, so both kinds race.
+  const bool has_pairs = product.type() == DataType::bfloat16 && device.has(Atom::avx512_bf16);
+  for (Blocking blocking : blockings) {
+    blocking.in_pairs = true;
+    if (has_pairs) add(blocking);
+    blocking.in_pairs = false;
+    add(blocking);
   }
   return loops;
 }

@@ -38,15 +38,22 @@ std::vector<Define> defines_of_16_bits(const BlockTiling& tiling, const Device& 
   return {{"THREADS", tiling.threads}, {"STRIPS", strips / warps}};
 }
 
+// Beside Hopper's loop these win only where that one's longer start counts.
+bool is_wgmma_allowed(const Target& target) {
+  return target.device.has(Atom::hopper) && target.allows("wgmma");
+}
+
 MainLoops loops_of_16_bits(const Product& product, const Target& target) {
-  // Beside Hopper's loop it wins only where that one's longer start counts.
-  const bool is_second = target.device.has(Atom::hopper_16_bits) && target.allows("wgmma");
+  const bool is_short =
+      volume({product.count, product.m(), product.n(), product.k()}) < 1'000'000'000;
   return block_loops(product, target.device,
                      {.file = "gemm/block_mma.cl",
                       .defines = defines_of_16_bits,
                       .is_persistent = false,
                       .cycles_per_block = 220,
-                      .standard_count = is_second ? 1U : 2U},
+                      .standard_count = !is_wgmma_allowed(target) ? 2U
+                                        : is_short                ? 1U
+                                                                  : 0U},
                      tilings_of_16_bits);
 }
 
@@ -56,10 +63,11 @@ bool is_mma_allowed(const Target& target) {
   return target.device.has(Atom::nvidia_tf32) && target.allows("mma");
 }
 
-bool runs_on_matrix_units(DataType type, const Target& target) {
+bool runs_on_block_loops(DataType type, const Target& target) {
   const Device& device = target.device;
-  return is_narrow(type) && ((device.has(Atom::nvidia_16_bits) && target.allows("mma")) ||
-                             (device.has(Atom::hopper_16_bits) && target.allows("wgmma")));
+  if (!is_narrow(type)) return target.precision == Precision::tf32 && is_wgmma_allowed(target);
+  return (device.has(Atom::nvidia_16_bits) && target.allows("mma")) || is_wgmma_allowed(target) ||
+         runs_on_waves(type, target);
 }
 
 bool is_mma_accurate_for(const Product& product) {
@@ -79,7 +87,7 @@ MainLoops mma_loops(const Product& product, const Target& target) {
                       .multiply_adds_per_cycle = full ? 192.0 : 512.0,
                       .terms_per_rounding = full ? 16 : 1,
                       .local_memory_bytes = local_memory_bytes,
-                      .standard_count = 2},
+                      .standard_count = !full && is_wgmma_allowed(target) ? 1U : 2U},
                      tilings(full));
 }
 

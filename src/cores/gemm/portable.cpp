@@ -19,6 +19,11 @@ constexpr auto tilings = std::to_array<Tiling>({
     {32, 64, 16, 4, 4},
 });
 
+// Floats, by each work-item.
+Index prefetched(const Tiling& tiling) {
+  return (tiling.tile_m + tiling.tile_n) * tiling.tile_k / tiling.threads();
+}
+
 }  // namespace
 
 MainLoops portable_loops(const Product& product, const Target& target) {
@@ -33,12 +38,14 @@ MainLoops portable_loops(const Product& product, const Target& target) {
     std::vector<Tiling> pool(tilings.begin(), tilings.end());
     // With a smaller budget, a work-item that prefetches more than 16 floats spills.
     if (device.registers != RegisterBudget::large) {
-      for (Tiling& tiling : pool)
-        tiling.standard &= (tiling.tile_m + tiling.tile_n) * tiling.tile_k / tiling.threads() <= 16;
+      for (Tiling& tiling : pool) tiling.standard &= prefetched(tiling) <= 16;
     }
     if (device.registers == RegisterBudget::small) {
       std::erase_if(pool, [](const Tiling& tiling) { return tiling.item_m * tiling.item_n > 32; });
-      for (Tiling& tiling : pool) tiling.standard &= tiling.item_m * tiling.item_n == 16;
+      // Here a work-item may prefetch only 8, so the smallest tile has a shallower twin.
+      for (Tiling& tiling : pool)
+        tiling.standard &= tiling.item_m * tiling.item_n == 16 && prefetched(tiling) <= 8;
+      pool.push_back({32, 32, 8, 4, 4, 2, true});
     }
     if (is_mma_allowed(target)) kernel.standard_count = 1;
     // Beside matrix units it wins only where the product is thin, and memory sets the pace.
@@ -49,8 +56,11 @@ MainLoops portable_loops(const Product& product, const Target& target) {
     }
     // In 16 bits it stands by only for operands that the matrix units may have no room to copy.
     const Index larger = volume({product.count, std::max(product.m(), product.n()), product.k()});
-    if (runs_on_matrix_units(product.type(), target) && larger <= target.scratch_limit / 2)
+    if (is_narrow(product.type()) && runs_on_block_loops(product.type(), target) &&
+        larger <= target.scratch_limit / 2)
       kernel.standard_count = 0;
+    // We have not run those on the hardware, so a driver that gets them wrong must cost only speed.
+    if (runs_on_waves(product.type(), target)) kernel.standard_count = 1;
     return tiled_loops(product, device, kernel, pool);
   }
 

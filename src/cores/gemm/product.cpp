@@ -2,12 +2,11 @@
 
 namespace kernpick::detail {
 
-MainLoops best_loops(const Product& product, const Target& target) {
-  Target exact = target;
-  exact.precision = Precision::float32;
+MainLoops best_loops(const Product& product, Target target, Precision precision) {
+  target.precision = precision;
   for (const MainLoopFamily& family : main_loop_families) {
     if (!family.is_general || !target.allows(family.name)) continue;
-    MainLoops loops = family.list(product, exact);
+    MainLoops loops = family.list(product, target);
     for (MainLoop& loop : loops.list) loop.family = family.name;
     if (!loops.list.empty()) return loops;
   }

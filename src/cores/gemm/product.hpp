@@ -61,9 +61,17 @@ MainLoops portable_loops(const Product& product, const Target& target);
 MainLoops mma_loops(const Product& product, const Target& target);
 // Hopper's, with its tensor copy engine.
 MainLoops wgmma_loops(const Product& product, const Target& target);
+// AMD's, on RDNA and on CDNA.
+MainLoops wmma_loops(const Product& product, const Target& target);
+MainLoops mfma_loops(const Product& product, const Target& target);
+// Intel's, through local memory or by 2D block reads.
+MainLoops dpas_loops(const Product& product, const Target& target);
+MainLoops dpas_2d_loops(const Product& product, const Target& target);
 
-// Whether the type has 16 bits, and matrix units take it as it is. No loop in float32 can keep up.
-bool runs_on_matrix_units(DataType type, const Target& target);
+// Whether AMD's or Intel's take the type, in 16 bits.
+bool runs_on_waves(DataType type, const Target& target);
+// Whether any vendor's take the type in blocks. No other loop can then keep up.
+bool runs_on_block_loops(DataType type, const Target& target);
 
 // Intel's sub-groups.
 MainLoops subgroup_loops(const Product& product, const Target& target);
@@ -72,28 +80,38 @@ MainLoops clblast_loops(const Product& product, const Target& target);
 // matrix and a few vectors.
 MainLoops tiny_loops(const Product& given, const Target& target);
 MainLoops gemv_loops(const Product& given, const Target& target);
+// The same in whole vectors, as a batch of a few samples meets its weights.
+MainLoops dots_loops(const Product& given, const Target& target);
+
+// The convolutions that a loop takes. A pointwise one in NHWC is a product of plain matrices.
+enum class Patching { none, pointwise, any };
 
 struct MainLoopFamily {
   std::string_view name;
   ListMainLoops list;
-  bool takes_patches;  // views whose axes have several levels
-  bool is_general;     // other families may run it
+  Patching patches;
+  bool is_general;  // other families may run it
 };
 
 // Convolution, Dense, MatMul and Winograd all go through this table. The best guess is first.
 inline constexpr auto main_loop_families = std::to_array<MainLoopFamily>({
-    {"gemv", gemv_loops, false, false},
-    {"tiny", tiny_loops, false, false},
-    {"wgmma", wgmma_loops, true, true},
-    {"mma", mma_loops, true, true},
-    {"subgroup", subgroup_loops, true, false},
-    {"gemm", portable_loops, true, true},
-    {"clblast", clblast_loops, true, false},
+    {"dots", dots_loops, Patching::none, false},
+    {"gemv", gemv_loops, Patching::none, false},
+    {"tiny", tiny_loops, Patching::none, false},
+    {"wgmma", wgmma_loops, Patching::any, true},
+    {"mma", mma_loops, Patching::any, true},
+    {"wmma", wmma_loops, Patching::any, true},
+    {"mfma", mfma_loops, Patching::any, true},
+    {"dpas2d", dpas_2d_loops, Patching::pointwise, false},
+    {"dpas", dpas_loops, Patching::any, true},
+    {"subgroup", subgroup_loops, Patching::any, false},
+    {"gemm", portable_loops, Patching::any, true},
+    {"clblast", clblast_loops, Patching::any, false},
 });
 
 // For a family that has a product inside it: the loops of the first general family that is allowed
-// and takes the product, in float32.
-MainLoops best_loops(const Product& product, const Target& target);
+// and takes the product, at this precision.
+MainLoops best_loops(const Product& product, Target target, Precision precision);
 
 // A candidate for each loop.
 template <class Job, class Use>

@@ -23,10 +23,12 @@ Destination row_sums_of(const Product& product) {
 }  // namespace
 
 // The rms error of a running sum is below 3e-8 * sqrt(roundings / 2); it gets half the variance.
+Index most_roundings(const Product& product) {
+  return std::min(static_cast<Index>(std::pow(product.allowed_error / 3e-8, 2)), longest_sum);
+}
+
 Index least_splits(const Product& product, Index terms_per_rounding) {
-  const double roundings = std::pow(product.allowed_error / 3e-8, 2);
-  return ceil_div(product.k(),
-                  std::min(static_cast<Index>(roundings), longest_sum) * terms_per_rounding);
+  return ceil_div(product.k(), most_roundings(product) * terms_per_rounding);
 }
 
 void launch_product(Plan& plan, const Product& product, const TileGrid& grid) {

@@ -5,6 +5,8 @@
 
 namespace kernpick::detail {
 
+// How often a running sum may be rounded, within the product's allowed error.
+Index most_roundings(const Product& product);
 // The split-K factor that keeps the product's sums accurate, for a loop that rounds its running sum
 // once in so many terms.
 Index least_splits(const Product& product, Index terms_per_rounding);

@@ -1,4 +1,4 @@
-// The two families of products that read their operands straight from memory.
+// The families of products that read their operands straight from memory.
 #include <algorithm>
 #include <bit>
 
@@ -28,6 +28,7 @@ struct GpuTile {
   Index m, n;
   Index lanes;
   bool lanes_adjacent;
+  Index run = 1;  // of depths, that a lane loads at once
 };
 
 MainLoop gpu_loop(const GpuTile& tile, bool flipped, bool standard, Index threads) {
@@ -37,15 +38,17 @@ MainLoop gpu_loop(const GpuTile& tile, bool flipped, bool standard, Index thread
                         {{"ITEM_M", tile.m},
                          {"ITEM_N", tile.n},
                          {"LANES_ADJACENT", tile.lanes_adjacent},
+                         {"RUN", tile.run},
                          {"THREADS", threads}}};
   return make_loop(
       fmt::format("{}x{}-{}{}", tile.m, tile.n, lanes, tile.lanes_adjacent ? "a" : ""), flipped,
       standard, [=](const Product& product, const Device& device) {
         const Index items = tiles_of(product, tile.m, tile.n) * lanes;
         // A split costs a second launch, so it must save long loops.
-        const Index splits = std::min(device.cores * 768 / items, product.k() / (64 * lanes));
+        const Index splits =
+            std::min(device.cores * 768 / items, product.k() / (64 * lanes * tile.run));
         return TileGrid{
-            program, threads,        tile.m, tile.n, 1, splits, least_splits(product, lanes),
+            program, threads,        tile.m, tile.n, tile.run, splits, least_splits(product, lanes),
             false,   tiles_per_group};
       });
 }
@@ -136,6 +139,23 @@ MainLoops gemv_loops(const Product& given, const Target& target) {
                         target.device, flipped, loops.list.empty());
         }
       });
+}
+
+MainLoops dots_loops(const Product& given, const Target& target) {
+  const Device& device = target.device;
+  const Index vectors = std::min(given.m(), given.n());
+  const Index run = widest_load / bytes_of(given.type());
+  if (device.is_cpu || vectors > 16 || !given.a.has_vectors(run) ||
+      !given.b.transposed().has_vectors(run) || given.k() < 32 * run)
+    return {.declined =
+                "takes on a GPU at most 16 long vectors, with both operands along the depth"};
+  return thin_loops(given, device, [&](MainLoops& loops, const Product& product, bool flipped) {
+    if (flipped != (given.n() > given.m())) return;
+    const Index rows = device.registers == RegisterBudget::large ? 4 : 2;
+    const auto columns = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(vectors)));
+    add_gpu_loops(loops, {rows, std::min(columns, 2 * rows), 128, true, run}, product, device,
+                  flipped, true);
+  });
 }
 
 MainLoops tiny_loops(const Product& given, const Target& target) {

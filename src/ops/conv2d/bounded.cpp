@@ -5,8 +5,22 @@
 namespace kernpick::detail {
 namespace {
 
-// One group's channels of each pixel, and the steps between them. Where they are no whole pieces,
-// or are misaligned, this is a copy in scratch.
+// A row for each group of each pixel.
+Address channels_last(Plan& plan, const Images& images, Index channels) {
+  if (images.is_channels_last()) {
+    const Index rows = images.elements() / channels;
+    return patches_of(plan, View::dense(images.base, rows, channels, channels), 1).base;
+  }
+  const View rows{images.base,
+                  {{images.count, images.image_stride()},
+                   {area(images.size), 1},
+                   {images.channels / channels, channels * images.channel_stride()}},
+                  {Level{channels, images.channel_stride()}}};
+  return gather(plan, rows, 1, images.base.type, piece_of(images.base.type)).base;
+}
+
+// One group's channels of each pixel, and the steps between them. Where they are not adjacent, no
+// whole pieces, or misaligned, this is a copy in scratch.
 struct Pixels {
   Address base;
   Index channels;
@@ -15,10 +29,8 @@ struct Pixels {
 
   Pixels(Plan& plan, const Images& images, Index count_of_groups, bool holds_filters)
       : channels(images.channels / (holds_filters ? 1 : count_of_groups)) {
-    const Index rows = images.elements() / channels;
-    const Patches matrix = patches_of(plan, View::dense(images.base, rows, channels, channels), 1);
-    const Index row = round_up(channels, piece_elements);
-    base = matrix.base;
+    const Index row = round_up(channels, piece_of(images.base.type));
+    base = channels_last(plan, images, channels);
     x = Reach::of_places(images.size.width, holds_filters ? row : count_of_groups * row);
     y = Reach::of_places(images.size.height, x.size * x.step);
     image = Reach::of_places(images.count / (holds_filters ? count_of_groups : 1), y.size * y.step);
@@ -41,6 +53,10 @@ Index fetched_channels(const Pass& pass) {
                                                : pass.geometry.channels;
 }
 
+bool fills_a_quarter_of_a_block(const Pass& pass) {
+  return 4 * fetched_channels(pass) >= block_depth(pass.type());
+}
+
 // Where pixels have few channels, a row of taps is fetched as one run of them, which fills the
 // blocks better. The image is then padded at its sides in scratch, so it must save a third.
 bool fetches_runs(const Pass& pass) {
@@ -48,8 +64,10 @@ bool fetches_runs(const Pass& pass) {
   const Index channels = fetched_channels(pass);
   const Index taps =
       pass.direction == Direction::backward ? ceil_div(x.filter, x.stride) : x.filter;
-  return pass.geometry.groups == 1 && x.dilation == 1 && channels % piece_elements == 0 &&
-         3 * ceil_div(taps * channels, block_side) <= 2 * taps * ceil_div(channels, block_side);
+  const Index chunk = block_depth(pass.type());
+  return pass.allows_runs && pass.geometry.groups == 1 && x.dilation == 1 &&
+         channels % piece_of(pass.type()) == 0 &&
+         3 * ceil_div(taps * channels, chunk) <= 2 * taps * ceil_div(channels, chunk);
 }
 
 Reach under_filter(Reach pixels, const Extent& axis) {
@@ -70,12 +88,12 @@ Patches input_patches(Plan& plan, const Pass& pass) {
     patches.channels *= x.filter;
     patches.x = Reach::of_places(x.output, x.stride * channels);
   }
-  return patches.boxed();
+  return patches;
 }
 
 // The filters of a group as places along x.
 Reach along_filters(const Pixels& filters) {
-  return Reach::of_places(filters.image.size, filters.image.step, block_side);
+  return Reach::of_places(filters.image.size, filters.image.step);
 }
 
 void add_forward(Plan& plan, const Pass& pass, const MainLoop& loop) {
@@ -87,8 +105,8 @@ void add_forward(Plan& plan, const Pass& pass, const MainLoop& loop) {
   weights.channels *= run;
   const View output = pass.outputs().channels_by_pixels(geometry.groups).transposed();
   loop.multiply_blocks(
-      plan, {{input_patches(plan, pass), true},
-             {weights, true},
+      plan, {BlockOperand::boxed(input_patches(plan, pass), Along::depth),
+             BlockOperand::boxed_along_x(weights, Along::depth),
              {output, pass.epilogue(geometry.out_channels).transposed(), geometry.groups}});
 }
 
@@ -96,17 +114,23 @@ void add_weights(Plan& plan, const Pass& pass, const MainLoop& loop) {
   const Geometry& geometry = pass.geometry;
   {
     const Plan::Scope scope{plan};
-    const Patches input = input_patches(plan, pass);
-    Pixels output{plan, pass.outputs(), geometry.groups, false};
-    output.x.box = input.x.box;
-    output.y.box = input.y.box;
-    output.image.box = input.image.box;
-    const Index depth = geometry.channels * geometry.taps();
-    loop.multiply_blocks(plan, {{output.as(output.x, output.y, output.image), false},
-                                {input, false},
-                                {View::dense(pass.weights, geometry.out_channels, depth, depth),
-                                 {.accumulate = pass.accumulate},
-                                 geometry.groups}});
+    const BlockOperand input = BlockOperand::boxed(input_patches(plan, pass), Along::lines);
+    const Pixels pixels{plan, pass.outputs(), geometry.groups, false};
+    const BlockOperand output =
+        BlockOperand::boxed_like(input, pixels.as(pixels.x, pixels.y, pixels.image));
+    const Images filters = pass.filters();
+    const View weights{
+        pass.weights,
+        {Level{geometry.out_channels, filters.image_stride()}},
+        {{geometry.taps(), filters.pixel_stride()}, {geometry.channels, filters.channel_stride()}},
+        geometry.out_channels * filters.image_stride()};
+    BlockProduct product{
+        output, input, {weights, {.accumulate = pass.accumulate}, geometry.groups}};
+    if (multiplies_weights_transposed(pass)) {
+      std::swap(product.a, product.b);
+      product.c.view = weights.transposed();
+    }
+    loop.multiply_blocks(plan, product);
   }
   if (pass.bias) add_bias_gradient(plan, pass.outputs(), pass.bias, pass.accumulate);
 }
@@ -133,8 +157,8 @@ Destination pixels_of(const Pass& pass, const Phase& down, const Phase& across) 
            {{pass.batch, input.image_stride()},
             {down.pixels, y.stride * input.row_stride()},
             {across.pixels, x.stride * input.pixel_stride()}},
-           {Level{channels, 1}},
-           channels},
+           {Level{channels, input.channel_stride()}},
+           channels * input.channel_stride()},
           pass.epilogue(channels).transposed(),
           groups};
 }
@@ -150,8 +174,9 @@ void add_backward(Plan& plan, const Pass& pass, const MainLoop& loop) {
           weights.base + (down.first_tap * filters.y.step + across.first_tap * filters.x.step);
       const Patches gradients =
           output.as(over_phase(output.x, across), over_phase(output.y, down), output.image);
-      loop.multiply_blocks(
-          plan, {{gradients.boxed(), true}, {weights, false}, pixels_of(pass, down, across)});
+      loop.multiply_blocks(plan, {BlockOperand::boxed(gradients, Along::depth),
+                                  BlockOperand::boxed_along_x(weights, Along::lines),
+                                  pixels_of(pass, down, across)});
     }
   }
 }
@@ -164,7 +189,7 @@ Patches reversed_weights(Plan& plan, const Pass& pass, const Phase& down, const 
   Patches weights = patches_of(
       plan,
       {filters.base + (down.first_tap * filters.row_stride() + last_tap * filters.pixel_stride()),
-       {Level{filters.channels, 1}},
+       {Level{filters.channels, filters.channel_stride()}},
        {{down.taps, down.tap_step * filters.row_stride()},
         {across.taps, -across.tap_step * filters.pixel_stride()},
         {filters.count, filters.image_stride()}}},
@@ -186,19 +211,26 @@ void add_backward_in_runs(Plan& plan, const Pass& pass, const MainLoop& loop) {
       runs.base = runs.base +
                   (padded.origin.width + across.first_output - (across.taps - 1)) * output.x.step;
       runs.channels *= across.taps;
-      loop.multiply_blocks(plan, {{runs.boxed(), true},
-                                  {reversed_weights(plan, pass, down, across), true},
+      loop.multiply_blocks(plan, {BlockOperand::boxed(runs, Along::depth),
+                                  BlockOperand::boxed_along_x(
+                                      reversed_weights(plan, pass, down, across), Along::depth),
                                   pixels_of(pass, down, across)});
     }
   }
 }
 
-// A filter that meets each pixel once, and alone, can take the batch as one row of them.
-Pass flattened(Pass pass) {
+}  // namespace
+
+bool is_pointwise_in_nhwc(const Pass& pass) {
   const auto is_pointwise = [](const Extent& axis) {
     return axis.filter == 1 && axis.stride == 1 && axis.padding == 0 && axis.input == axis.output;
   };
-  if (!is_pointwise(pass.geometry.y) || !is_pointwise(pass.geometry.x)) return pass;
+  return pass.layout == Layout::nhwc && is_pointwise(pass.geometry.y) &&
+         is_pointwise(pass.geometry.x);
+}
+
+Pass flattened(Pass pass) {
+  if (!is_pointwise_in_nhwc(pass)) return pass;
   const Index pixels = pass.batch * area(pass.geometry.input());
   pass.batch = 1;
   pass.geometry.y = {};
@@ -206,12 +238,19 @@ Pass flattened(Pass pass) {
   return pass;
 }
 
-}  // namespace
+bool multiplies_weights_transposed(const Pass& pass) {
+  const Geometry& geometry = pass.geometry;
+  return pass.direction == Direction::backprop_weights && must_turn_b(pass.type(), Along::lines) &&
+         geometry.out_channels < geometry.channels * geometry.taps();
+}
+
+bool may_do_without_runs(const Pass& pass) {
+  return fetches_runs(pass) && fills_a_quarter_of_a_block(pass);
+}
 
 bool suits_bounded_patches(const Pass& pass, const MainLoop& loop) {
-  return loop.multiply_blocks && pass.layout == Layout::nhwc &&
-         (fetched_channels(pass) >= block_side / 4 || pass.geometry.taps() == 1 ||
-          fetches_runs(pass));
+  return loop.multiply_blocks &&
+         (fills_a_quarter_of_a_block(pass) || pass.geometry.taps() == 1 || fetches_runs(pass));
 }
 
 void multiply_bounded_patches(Plan& plan, const Pass& pass, const MainLoop& loop) {

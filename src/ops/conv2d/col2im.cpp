@@ -20,6 +20,32 @@ Product product_of(const Pass& pass, Address products) {
           View::dense(products, depth, pixels, pixels)};
 }
 
+// As in a patch embedding, each pixel meets one tap of one output.
+bool tiles_the_input(const Pass& pass) {
+  const auto tiles = [](const Extent& axis) {
+    return axis.filter == axis.stride && axis.dilation == 1 && axis.padding == 0 &&
+           axis.input == axis.output * axis.stride;
+  };
+  return tiles(pass.geometry.y) && tiles(pass.geometry.x) && !pass.bias;
+}
+
+// There is then nothing to add up, and each patch goes straight to its place.
+Product product_into_input(const Pass& pass) {
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  const Images input = pass.inputs();
+  Product product = product_of(pass, {}).transposed();
+  product.c = {
+      input.base,
+      {batch_level(pass.batch, input.image_stride()),
+       {y.output, y.stride * input.row_stride()},
+       {x.output, x.stride * input.pixel_stride()}},
+      input.in_filter_order({channels, input.channel_stride()}, {y.filter, input.row_stride()},
+                            {x.filter, input.pixel_stride()}),
+      channels * input.channel_stride()};
+  product.epilogue = pass.epilogue(channels);
+  return product;
+}
+
 shared::Spread spread_of(const Extent& axis, Index rows_per_tap, Index step) {
   return {.input = divisor(axis.input),
           .stride = divisor(axis.stride),
@@ -32,6 +58,7 @@ shared::Spread spread_of(const Extent& axis, Index rows_per_tap, Index step) {
 }
 
 void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
+  if (tiles_the_input(pass)) return loop.multiply(plan, product_into_input(pass));
   const Geometry& geometry = pass.geometry;
   const Index elements = product_of(pass, {}).destination().elements();
   const Product product = product_of(pass, plan.allocate(elements));
@@ -65,9 +92,14 @@ CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target) {
   if (pass.direction != Direction::backward) return {.declined = "takes the backward pass"};
   if (std::max(y.filter, x.filter) > longest_sum) return {.declined = "its sums would be too long"};
   // Otherwise writing and reading the products costs more than padding or phases do.
-  const bool is_promising =
-      !target.device.is_cpu && groups == 1 && (channels <= 8 || y.stride * x.stride > 8);
-  const MainLoops loops = best_loops(product_of(pass, {}), target);
+  const bool is_promising = has_many_phases(pass) ||
+                            (tiles_the_input(pass) && pass.geometry.taps() > 1 &&
+                             !runs_on_block_loops(pass.type(), target)) ||
+                            (!target.device.is_cpu && !runs_on_block_loops(pass.type(), target) &&
+                             groups == 1 && (channels <= 8 || y.stride * x.stride > 8));
+  const MainLoops loops =
+      best_loops(tiles_the_input(pass) ? product_into_input(pass) : product_of(pass, {}), target,
+                 target.precision);
   CandidateList<Pass> candidates{.declined = loops.declined};
   for (const MainLoop& loop : loops.list) {
     if (!loop.standard) continue;

@@ -1,6 +1,6 @@
 // Runs a family that knows only float32 and NCHW on any other pass, through copies in scratch.
 #include "cores/map.hpp"
-#include "ops/conv2d/merged_groups.hpp"
+#include "ops/conv2d/pass.hpp"
 
 namespace kernpick::detail {
 namespace {
@@ -73,13 +73,10 @@ CandidateList<Pass> converting_candidates(const Pass& pass, const Target& target
   plain.layout = Layout::nchw;
   for (const Part& part : parts_of(pass)) (plain.*part.member).type = DataType::float32;
   CandidateList<Pass> found = family.candidates(plain, target);
-  // The copies cost more than a depthwise filter's own work; and matrix units that are not mostly
-  // padding are out of reach.
-  const Geometry geometry = (has_groups_to_merge(pass) ? with_merged_groups(pass) : pass).geometry;
+  // The copies cost more than a depthwise filter's own work, and the block loops are out of reach.
   const bool is_outclassed =
       (target.allows("channels") && !channels_candidates(pass, target).list.empty()) ||
-      (runs_on_matrix_units(pass.type(), target) && !has_tiny_groups(pass.geometry) &&
-       std::min(geometry.channels, geometry.out_channels) >= 32);
+      (runs_on_block_loops(pass.type(), target) && !has_tiny_groups(pass.geometry));
   for (CandidateFor<Pass>& candidate : found.list) {
     candidate.standard = candidate.standard && !is_outclassed;
     candidate.add_steps = [inner = candidate.add_steps](Plan& plan, const Pass& each) {

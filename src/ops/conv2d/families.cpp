@@ -13,11 +13,12 @@ std::vector<Family<Convolution>> convolution_families(Direction /*direction*/) {
                         }});
   }
   for (const MainLoopFamily& family : main_loop_families) {
-    if (family.takes_patches)
+    if (family.patches != Patching::none)
       families.push_back({family.name, [&family](const Pass& pass, const Target& target) {
                             return patch_candidates(pass, target, family);
                           }});
   }
+  families.push_back({"cells", cells_candidates});
   families.push_back({"col2im", col2im_candidates});
   return layer_families(families);
 }

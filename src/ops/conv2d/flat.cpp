@@ -14,7 +14,7 @@ namespace {
 
 // conv/flat.cl's arrays, in floats or entries.
 constexpr Index room = Index{128} << 10;
-constexpr Index most_taps = 256;
+constexpr Index most_taps = 4096;
 constexpr Index most_phases = 16;
 constexpr Index most_weights = Index{32} << 10;
 
@@ -40,7 +40,13 @@ class Bands {
         tile_(tile),
         backward_(pass.direction == Direction::backward),
         down_(pass.geometry.y, backward_),
-        across_(pass.geometry.x, backward_) {}
+        across_(pass.geometry.x, backward_),
+        columns_(across_.count) {
+    // Rows that are too long for a cache are cut, while the margins stay a small part of them.
+    const Index shortest = std::max<Index>(16 * across_.reach, 512);
+    while (floats(1) > tile.band_floats && columns_ >= 2 * shortest)
+      columns_ = ceil_div(columns_, 2);
+  }
 
   // The stack that a band of so many rows takes.
   [[nodiscard]] Index floats(Index rows) const {
@@ -52,11 +58,11 @@ class Bands {
            volume({backward_ ? results * phases : results, plane(rows)});
   }
 
-  // With `units` counting the bands of the batch, for one group.
+  // With `units` counting those of the batch, for one group.
   [[nodiscard]] shared::Flat job() const {
     const auto& [groups, channels, out_channels, y, x] = pass_.geometry;
     const Index bands = ceil_div(down_.count, most_rows());
-    const Index rows = ceil_div(down_.count, bands);
+    const Index rows = ceil_div(down_.count, bands), segments = ceil_div(across_.count, columns_);
     const Index image_rows = backward_ ? rows : rows + down_.reach;
     const Index output_rows = backward_ ? rows + down_.reach : rows;
     const shared::Side input{.channels = channels,
@@ -66,6 +72,7 @@ class Bands {
                              .left = across_.first * x.stride - x.padding,
                              .stride_y = y.stride,
                              .stride_x = x.stride,
+                             .columns = backward_ ? columns_ : row_stride(),
                              .rows = image_rows,
                              .plane = plane(image_rows)};
     const shared::Side output{.channels = out_channels,
@@ -75,6 +82,7 @@ class Bands {
                               .left = backward_ ? across_.first - across_.reach : 0,
                               .stride_y = 1,
                               .stride_x = 1,
+                              .columns = backward_ ? row_stride() : columns_,
                               .rows = output_rows,
                               .plane = plane(output_rows)};
     return {.source = backward_ ? output : input,
@@ -87,14 +95,16 @@ class Bands {
             .row_stride = row_stride(),
             .band_rows = rows,
             .bands = bands,
+            .segment_columns = columns_,
+            .segments = segments,
             .groups = groups,
-            .units = pass_.batch * bands,
+            .units = pass_.batch * bands * segments,
             .units_per_item = 0,
             .epilogue = pass_.epilogue(0).packed()};
   }
 
  private:
-  [[nodiscard]] Index row_stride() const { return across_.count + across_.reach; }
+  [[nodiscard]] Index row_stride() const { return columns_ + across_.reach; }
 
   // The last tile may run past the last row. An odd number of cache lines keeps the channels
   // out of each other's cache sets.
@@ -118,6 +128,7 @@ class Bands {
   Tile tile_;
   bool backward_;
   Line down_, across_;
+  Index columns_;  // of a segment
 };
 
 Program program_for(const Tile& tile) {
@@ -177,7 +188,7 @@ CandidateList<Pass> flat_candidates(const Pass& pass, const Device& device) {
   const Index all_results = pass.direction == Direction::backward ? channels : out_channels;
   const Index results = equal_piece(all_results, accumulators / 3);
   const bool promising = std::min(channels, out_channels) <= 32;
-  CandidateList<Pass> candidates{.declined = "the rows are too long for its buffer"};
+  CandidateList<Pass> candidates{.declined = "a band is too large for its buffer"};
   for (const Index band_floats : {room / 4, room / 16, room}) {
     const Tile tile{results, std::min<Index>(accumulators / results, 9), width, band_floats};
     if (Bands{pass, tile}.floats(1) > room) continue;

@@ -5,7 +5,8 @@ namespace {
 
 // As many as fit in a block, and divide their number.
 Index groups_in_one(const Geometry& geometry) {
-  Index count = std::max<Index>(block_side / std::max(geometry.channels, geometry.out_channels), 1);
+  Index count =
+      std::max<Index>(block_lines / std::max(geometry.channels, geometry.out_channels), 1);
   while (geometry.groups % count != 0) --count;
   return count;
 }

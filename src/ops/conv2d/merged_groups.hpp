@@ -1,4 +1,4 @@
-// Small groups would leave a block of the 16-bit main loops nearly empty. So several become one,
+// Small groups would leave a block nearly empty. So several become one,
 // whose filters are zero off the diagonal.
 #pragma once
 

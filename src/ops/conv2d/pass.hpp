@@ -48,6 +48,8 @@ struct Pass {
   float negative_slope = 1;
   bool accumulate = false;
   Layout layout = Layout::nchw;
+  // Whether a block loop may fetch a row of taps as one run, which takes more launches.
+  bool allows_runs = true;
 
   [[nodiscard]] DataType type() const {
     return (direction == Direction::backward ? output : input).type;
@@ -78,6 +80,13 @@ struct Pass {
   }
 };
 
+// Whether a product for each phase of the stride is hopeless.
+inline bool has_many_phases(const Pass& pass) {
+  const auto phases = [](const Extent& axis) { return std::min(axis.stride, axis.filter); };
+  return pass.direction == Direction::backward &&
+         volume({phases(pass.geometry.y), phases(pass.geometry.x)}) > 16;
+}
+
 // Best guess first. Each has a file that defines <name>_candidates. These are only given passes
 // in float32 and NCHW: others are converted in scratch. The main loops come after them.
 #define KERNPICK_CONVOLUTION_FAMILIES(FAMILY) FAMILY(direct) FAMILY(winograd)
@@ -95,9 +104,13 @@ CandidateList<Pass> converting_candidates(const Pass& pass, const Target& target
 CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target);
 
 CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target);
+CandidateList<Pass> cells_candidates(const Pass& pass, const Target& target);
 
 // The patches of the input, multiplied by one family of main loops.
 CandidateList<Pass> patch_candidates(const Pass& pass, const Target& target,
                                      const MainLoopFamily& family);
+void multiply_patches(Plan& plan, const Pass& pass, const MainLoop& loop);
+// A product of the right shape to rank the loops by.
+Product typical_product(const Pass& pass);
 
 }  // namespace kernpick::detail

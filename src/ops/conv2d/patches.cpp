@@ -8,6 +8,7 @@
 #include "ops/conv2d/bounded.hpp"
 #include "ops/conv2d/merged_groups.hpp"
 #include "ops/conv2d/phases.hpp"
+#include "ops/conv2d/stacked_rows.hpp"
 
 namespace kernpick::detail {
 namespace {
@@ -134,18 +135,68 @@ void multiply_phases_apart(Plan& plan, const Pass& pass, const MainLoop& loop) {
 }
 
 void add_backward(Plan& plan, const Pass& pass, const MainLoop& loop) {
+  const bool is_bounded = suits_bounded_patches(pass, loop);
   if (!reaches_every_pixel(pass.geometry)) {
     plan.require(support_program({pass.input.type}));
     if (!pass.accumulate) clear(plan, pass.input, pass.inputs().elements());
-  } else if (pass.geometry.x.stride > 1 && pass.layout == Layout::nchw && !plan.device().is_cpu) {
+  } else if (pass.geometry.x.stride > 1 && pass.layout == Layout::nchw && !plan.device().is_cpu &&
+             !is_bounded) {
     return multiply_phases_apart(plan, pass, loop);
   }
-  if (suits_bounded_patches(pass, loop)) return multiply_bounded_patches(plan, pass, loop);
+  if (is_bounded) return multiply_bounded_patches(plan, pass, loop);
   multiply_phases(plan, pass, Columns::in_place(pass), loop);
 }
 
-void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
+void add_with_merged_groups(Plan& plan, const Pass& pass, const MainLoop& loop) {
+  in_merged_groups(plan, pass,
+                   [&](Plan& inner, const Pass& merged) { multiply_patches(inner, merged, loop); });
+}
+
+// The same as typical_product, the way round that a block loop takes it.
+Product product_in_blocks(Pass pass) {
+  pass.layout = Layout::nhwc;
+  const Product product = typical_product(pass);
+  return multiplies_weights_transposed(pass) ? product.transposed() : product;
+}
+
+// For a small layer, the launches that runs need can cost more than half-empty blocks.
+CandidateFor<Pass> with_single_taps(CandidateFor<Pass> candidate) {
+  candidate.parameters += "-single-taps";
+  candidate.add_steps = [usual = candidate.add_steps](Plan& plan, Pass pass) {
+    pass.allows_runs = false;
+    usual(plan, pass);
+  };
+  return candidate;
+}
+
+CandidateList<Pass> plain_matrix_candidates(const Pass& pass, const Target& target,
+                                            const MainLoopFamily& family) {
+  const MainLoops loops = family.list(typical_product(flattened(pass)), target);
+  if (!loops.list.empty() && (!is_pointwise_in_nhwc(pass) || pass.geometry.groups > 1))
+    return {.declined = "takes only ungrouped 1x1 filters with a stride of 1, in NHWC"};
+  return candidates_on<Pass>(loops, [](Plan& plan, const Pass& each, const MainLoop& loop) {
+    multiply_patches(plan, flattened(each), loop);
+  });
+}
+
+bool is_outclassed(const Pass& pass, const Target& target) {
+  if (has_tiny_groups(pass.geometry) && target.allows("direct") &&
+      !direct_candidates(pass, target).list.empty())
+    return true;
+  // Even planning a product for each would take long.
+  return has_many_phases(pass) && target.allows("col2im") &&
+         !col2im_candidates(pass, target).list.empty();
+}
+
+}  // namespace
+
+void multiply_patches(Plan& plan, const Pass& pass, const MainLoop& loop) {
   if (pass.direction == Direction::backward) return add_backward(plan, pass, loop);
+  if (loop.multiply_blocks && has_rows_to_stack(pass)) {
+    return in_stacked_rows(plan, pass, [&](Plan& inner, const Pass& stacked) {
+      multiply_bounded_patches(inner, stacked, loop);
+    });
+  }
   if (suits_bounded_patches(pass, loop)) return multiply_bounded_patches(plan, pass, loop);
   const auto range = [](const Extent& axis) {
     return Range{-axis.padding, axis.span() - axis.padding};
@@ -156,12 +207,6 @@ void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
   loop.multiply(plan, product);
 }
 
-void add_with_merged_groups(Plan& plan, const Pass& pass, const MainLoop& loop) {
-  in_merged_groups(plan, pass,
-                   [&](Plan& inner, const Pass& merged) { add_steps(inner, merged, loop); });
-}
-
-// A product of the right shape to rank the loops by.
 Product typical_product(const Pass& pass) {
   if (pass.direction != Direction::backward) return patch_product(pass, {pass.inputs()});
   const auto first_phase = [](Extent axis) {
@@ -172,22 +217,23 @@ Product typical_product(const Pass& pass) {
                        first_phase(pass.geometry.y), first_phase(pass.geometry.x));
 }
 
-}  // namespace
-
 CandidateList<Pass> patch_candidates(const Pass& pass, const Target& target,
                                      const MainLoopFamily& family) {
   const Geometry& geometry = pass.geometry;
   if (family.name == "clblast" && geometry.groups > 1) return {.declined = "takes no groups"};
   if (pass.direction == Direction::backward && pass.bias && !reaches_every_pixel(geometry))
     return {.declined = "some outputs meet no tap, and it cannot add their bias"};
+  if (family.patches == Patching::pointwise) return plain_matrix_candidates(pass, target, family);
   MainLoops loops = family.list(typical_product(pass), target);
-  const bool merges =
-      !loops.list.empty() && loops.list.front().multiply_blocks && has_groups_to_merge(pass);
-  if (merges) loops = family.list(typical_product(with_merged_groups(pass)), target);
+  const bool takes_blocks = !loops.list.empty() && loops.list.front().multiply_blocks;
+  const bool merges = takes_blocks && has_groups_to_merge(pass);
+  if (takes_blocks)
+    loops = family.list(product_in_blocks(merges ? with_merged_groups(pass) : pass), target);
   CandidateList<Pass> found =
-      candidates_on<Pass>(loops, merges ? add_with_merged_groups : add_steps);
-  if (has_tiny_groups(geometry) && target.allows("direct") &&
-      !direct_candidates(pass, target).list.empty()) {
+      candidates_on<Pass>(loops, merges ? add_with_merged_groups : multiply_patches);
+  if (takes_blocks && may_do_without_runs(pass))
+    found.list.push_back(with_single_taps(found.list.front()));
+  if (is_outclassed(pass, target)) {
     for (CandidateFor<Pass>& candidate : found.list) candidate.standard = false;
   }
   return found;

@@ -140,6 +140,16 @@ Strip best_guess(const Pass& pass, const Device& device) {
   return {sevens_fit_better ? 7 : 8, results};
 }
 
+// Intel's compiler leaves a longer column of multiply-adds rolled, and then indexes the sums.
+bool stays_in_registers(const Pass& pass, const Device& device, Strip strip) {
+  const Extent& y = pass.geometry.y;
+  const Index taps =
+      pass.direction == Direction::backward ? ceil_div(y.filter, y.stride) : y.filter;
+  return device.registers != RegisterBudget::small ||
+         pass.direction == Direction::backprop_weights ||
+         strip.pixels * strip.results * taps <= 256;
+}
+
 }  // namespace
 
 CandidateList<Pass> strips_candidates(const Pass& pass, const Device& device) {
@@ -151,9 +161,9 @@ CandidateList<Pass> strips_candidates(const Pass& pass, const Device& device) {
   const Strip guess = best_guess(pass, device);
   // Each strip is a build of its own. A second is worth it where no other family is listed, and the
   // build is short.
-  const std::size_t standard = !is_promising(pass)                                           ? 0
-                               : has_tiny_groups(pass.geometry) && pass.geometry.taps() <= 9 ? 2
-                                                                                             : 1;
+  std::size_t standard = !is_promising(pass)                                           ? 0
+                         : has_tiny_groups(pass.geometry) && pass.geometry.taps() <= 9 ? 2
+                                                                                       : 1;
   for (const Index results : {guess.results, guess.results / 2}) {
     for (const Index pixels : {guess.pixels, Index{7}, Index{4}, Index{8}, Index{16}}) {
       const Strip strip{round_up(pixels, multiple), results};
@@ -162,10 +172,11 @@ CandidateList<Pass> strips_candidates(const Pass& pass, const Device& device) {
           std::ranges::count(candidates.list, name, &CandidateFor<Pass>::parameters) > 0) {
         continue;
       }
-      candidates.list.push_back(
-          {name, candidates.list.size() < standard, [strip, weights](Plan& plan, const Pass& each) {
-             (weights ? correlate : convolve)(plan, each, strip);
-           }});
+      const bool is_standard = standard > 0 && stays_in_registers(pass, device, strip);
+      standard -= is_standard;
+      candidates.list.push_back({name, is_standard, [strip, weights](Plan& plan, const Pass& each) {
+                                   (weights ? correlate : convolve)(plan, each, strip);
+                                 }});
     }
   }
   return candidates;

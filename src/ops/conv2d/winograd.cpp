@@ -24,10 +24,17 @@ std::string literals(const ToomCook::Matrix& matrix) {
 
 // The rms error that the matrix core may have, relative to a typical sum, for the largest error of
 // a big tensor to meet the accuracy contract. That is 6 sigma, and more for a sum of few terms.
-double allowed_error(const Pass& pass, Index out_side, Index terms) {
+double allowed_error(const Pass& pass, Index out_side, Index terms, double bound = 1e-4) {
   const ToomCook matrices{out_side, pass.geometry.y.filter};
   const double sigmas = terms < 32 ? 10 : 6;
-  return 1e-4 / sigmas / matrices.error_gain(pass.direction == Direction::backprop_weights);
+  return bound / sigmas / matrices.error_gain(pass.direction == Direction::backprop_weights);
+}
+
+// The transforms magnify its error, so only the smallest stays within the contract.
+bool may_use_tf32(const Pass& pass, const Target& target, Index out_side, Index terms) {
+  constexpr double bound_of_tf32 = 5e-3, error_of_tf32 = 3e-4;
+  return target.precision == Precision::tf32 && target.device.has(Atom::nvidia_tf32) &&
+         allowed_error(pass, out_side, terms, bound_of_tf32) >= error_of_tf32;
 }
 
 // One pass at one tile size. Backward is forward with flipped filters and the sides exchanged.
@@ -215,23 +222,34 @@ CandidateList<Pass> winograd_candidates(const Pass& pass, const Target& target) 
     return volume({winograd.points(), winograd.tiles()});
   });
 
+  // F(4, 5) has 64 points to a work-item, which a small budget of registers does not hold.
+  const bool is_cramped = y.filter == 5 && target.device.registers == RegisterBudget::small;
+  const Index standard_side = is_cramped ? 2 : out_sides[0];
+
   CandidateList<Pass> candidates;
   for (const Index out_side : out_sides) {
     const Winograd tuned{pass, out_side, target.device};
     // Otherwise the transforms cost more than the products that they save.
-    const bool promising =
-        out_side == out_sides[0] && std::min(channels, out_channels) >= 32 && tuned.tiles() >= 32;
-    const MainLoops loops = best_loops(tuned.product({}, {}, {}), target);
-    candidates.declined = loops.declined;
-    std::size_t listed = 0;
-    for (const MainLoop& loop : loops.list) {
-      if (!loop.standard && (out_side != out_sides[0] || !loop.is_usual)) continue;
-      candidates.list.push_back({fmt::format("f{}-{}", out_side, loop.name),
-                                 promising && loop.standard && listed++ < 2,
+    const bool promising = std::min(channels, out_channels) >= 32 && tuned.tiles() >= 32;
+    const Product product = tuned.product({}, {}, {});
+    const auto add = [&](const char* infix, const MainLoop& loop, bool standard) {
+      candidates.list.push_back({fmt::format("f{}-{}{}", out_side, infix, loop.name), standard,
                                  [out_side, loop](Plan& plan, const Pass& each) {
                                    Winograd{each, out_side, plan.device()}.add_steps(plan, loop);
                                  },
                                  loop.family});
+    };
+    const MainLoops loops = best_loops(product, target, Precision::float32);
+    candidates.declined = loops.declined;
+    std::size_t listed = 0;
+    for (const MainLoop& loop : loops.list) {
+      if (!loop.standard && (out_side != out_sides[0] || !loop.is_usual)) continue;
+      add("", loop, promising && out_side == standard_side && loop.standard && listed++ < 2);
+    }
+    if (!may_use_tf32(pass, target, out_side, product.k())) continue;
+    listed = 0;
+    for (const MainLoop& loop : best_loops(product, target, Precision::tf32).list) {
+      if (loop.standard) add("tf32-", loop, promising && listed++ == 0);
     }
   }
   return candidates;

@@ -67,8 +67,8 @@ CandidateList<Job<MatMul>> candidates_for(const Job<MatMul>& job, const Target& 
     const MainLoops loops = source(each.product(false), target);
     found.declined = loops.declined;
     longest = std::max(longest, loops.list.size());
-    lists.push_back(
-        standard_first(loops.list.empty() ? best_loops(each.product(false), target) : loops));
+    lists.push_back(standard_first(
+        loops.list.empty() ? best_loops(each.product(false), target, Precision::float32) : loops));
     if (loops.list.empty()) lists.back().resize(std::min<std::size_t>(lists.back().size(), 1));
   }
   if (std::ranges::any_of(lists, &std::vector<MainLoop>::empty)) return found;

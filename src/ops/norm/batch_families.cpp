@@ -1,4 +1,4 @@
-// Batch normalisation's three steps: on the rows core in NCHW, and on the channels core in NHWC.
+// Batch normalisation's three steps: on the rows core in NCHW, and on the channels core.
 #include "cores/channels.hpp"
 #include "cores/reduce.hpp"
 #include "cores/rows.hpp"
@@ -25,6 +25,9 @@ shared::Runs runs_of(const Norm& job, Index length) {
           .accumulate = job.accumulate,
           .alpha = job.activation.alpha,
           .beta = job.activation.beta,
+          .abreast = divisor(1),
+          .depth = job.values_in_a_set(),
+          .pitch = job.sets * job.inner,
           .columns = 0,
           .blocks = 0};
 }
@@ -85,40 +88,57 @@ CandidateList<Norm> rows_candidates(const Norm& tuned, const Target& target) {
   return in_teams<Norm, row_length, add_rows>(tuned, target);
 }
 
+// Planes of one value lie as they would in NHWC.
+bool has_planes(const Norm& job) { return job.layout == Layout::nchw && job.inner > 1; }
+
 // A run is long enough to be worth its moments, and short enough for a lane's plain sums.
 void add_channels(Plan& plan, const Norm& job, Index width, Index groups_per_core) {
   const Device& device = plan.device();
   const Teams teams{width, device.is_cpu ? 1 : channels_group(device), 1};
-  const Index vectors = job.sets / width;
-  const Index columns = equal_piece(vectors, std::max<Index>(teams.threads / width, 1));
+  const bool is_planar = has_planes(job);
+  const Index vectors = job.sets * job.inner / width;
+  const Index columns =
+      is_planar ? teams.threads : equal_piece(vectors, std::max<Index>(teams.threads / width, 1));
   const Index blocks = ceil_div(vectors, columns), lanes = teams.threads / columns;
   const Index to_fill = ceil_div(job.outer * blocks, lanes * device.cores * groups_per_core);
   const Index per_lane = std::clamp<Index>(round_up(to_fill, 4), 8, 64);
-  shared::Runs runs = runs_of(job, std::min(job.outer, per_lane * lanes));
+  const Index pixels = std::min(job.outer, per_lane * lanes),
+              stretches = ceil_div(job.outer, pixels);
+  shared::Runs runs = runs_of(job, pixels);
+  if (is_planar) {
+    runs.abreast = divisor(job.inner / width);
+    runs.depth = job.outer * width;
+    runs.runs = stretches * job.inner / width;
+    runs.run_length = pixels * width;
+    runs.per_run = pixels * runs.pitch;
+  }
   runs.columns = columns;
   runs.blocks = blocks;
 
-  const Program program =
-      program_for("norm/batch_channels.cl", job)
-          .with({{"BACKWARD", !job.is_forward()}, needs_alignment(device, width)});
+  const Program program = program_for("norm/batch_channels.cl", job)
+                              .with({{"BACKWARD", !job.is_forward()},
+                                     {"PLANAR", is_planar},
+                                     needs_alignment(device, width)});
   add_steps(plan, job, program, teams, runs, job["input"],
             [&](const char* kernel, auto... tensors) {
               plan.launch(teams.specialised(program, device), kernel,
-                          {runs.runs * blocks, teams.threads}, runs, tensors...);
+                          {stretches * blocks, teams.threads}, runs, tensors...);
             });
 }
 
 // They differ in how finely they share out the work, so they have one program.
 CandidateList<Norm> channels_candidates(const Norm& tuned, const Target& target) {
-  if (tuned.layout != Layout::nhwc) return {.declined = "takes NHWC"};
-  const bool has_few_registers =
-      !target.device.is_cpu && target.device.registers == RegisterBudget::small;
-  const Index width =
-      channel_width(target.device, tuned.type, tuned.sets, has_few_registers ? 4 : 16);
+  const bool is_planar = has_planes(tuned);
+  // With fewer, the moments of a run would be as large as the run.
+  if (is_planar && (tuned.outer < 8 || target.device.is_cpu))
+    return {.declined = "takes NHWC, or on a GPU at least 8 images"};
+  const Index width = channel_width(target.device, tuned.type, is_planar ? tuned.inner : tuned.sets,
+                                    widest_in_registers(target.device));
   CandidateList<Norm> candidates;
   for (const Index groups : {8, 4, 16}) {
     candidates.list.push_back(
-        {fmt::format("{}-{}", width, groups), groups == 8 || !target.device.is_cpu,
+        {fmt::format("{}-{}", width, groups),
+         (groups == 8 || !target.device.is_cpu) && (!is_planar || is_narrow(tuned.type)),
          [=](Plan& plan, const Norm& job) { add_channels(plan, job, width, groups); }});
   }
   return candidates;

@@ -11,12 +11,19 @@ bool has_small_winners(const Pool& job) {
   return volume({job.reach().height, job.reach().width}) < 255;
 }
 
+// A stride's pixels lie under the same windows, so a work-item takes them all if they are few.
+Size2d cell_of(const Pool& job) {
+  return job.is_small() && job.stride.height * job.stride.width <= 4 ? job.stride : 1;
+}
+
 Program program_for(const Pool& job, const Device& device, Index width) {
   const Program untyped{"pool/channels.cl",
                         {{"IS_MAX", job.is_max},
                          {"Winner", has_small_winners(job) ? "uchar" : "uint"},
                          {"WIDTH", width},
-                         {"THREADS", channels_group(device)},
+                         {"CELL_H", cell_of(job).height},
+                         {"CELL_W", cell_of(job).width},
+                         {"THREADS", small_group(device)},
                          needs_alignment(device, width)}};
   Program program = untyped.storing({job.type});
   if (!job.is_small()) return program;
@@ -33,37 +40,55 @@ void launch_over(Plan& plan, const Pool& job, Index width, const char* kernel, S
   const Index vectors = job.channels / width;
   plan.launch(
       program_for(job, plan.device(), width), kernel,
-      Grid::covering(job.batch * size.height * size.width * vectors, channels_group(plan.device())),
+      Grid::covering(job.batch * size.height * size.width * vectors, small_group(plan.device())),
       packed(job), divisor(size.height), divisor(size.width), divisor(vectors), values...);
 }
 
-void add_forward(Plan& plan, const Pool& job, Index width, Address output, Address winners) {
+bool takes_teams(const Pool& job, const Device& device) {
+  return job.is_global() && job.taps() >= 64 && !device.is_cpu;
+}
+
+void add_forward(Plan& plan, const Pool& job, Index width, Index groups_per_core, Address output,
+                 Address winners) {
   const Device& device = plan.device();
-  if (!job.is_global() || job.taps() < 64 || device.is_cpu)
+  if (!takes_teams(job, device))
     return launch_over(plan, job, width, "forward", job.output, job["input"], output, winners);
   // Fewer columns make more groups, until their loads are too short.
   const Index vectors = job.channels / width;
-  Index columns = std::min<Index>(16, channels_group(device));
-  while (columns >= 2 * vectors ||
-         (columns > 2 && job.batch * ceil_div(vectors, columns) < 8 * device.cores))
+  Index columns = std::min<Index>(16, small_group(device));
+  while (columns >= 2 * vectors || (columns > 2 && job.batch * ceil_div(vectors, columns) <
+                                                       groups_per_core * device.cores * 3 / 4))
     columns /= 2;
   const Index blocks = ceil_div(vectors, columns);
   plan.launch(program_for(job, device, width), "forward_in_teams",
-              {job.batch * blocks, channels_group(device)}, packed(job), int32(columns),
+              {job.batch * blocks, small_group(device)}, packed(job), int32(columns),
               divisor(blocks), job["input"], output, winners);
 }
 
-void add_steps(Plan& plan, Pool job, Index width) {
+void add_steps(Plan& plan, Pool job, Index width, Index groups_per_core) {
   if (job.is_global()) job.stride = job.window;  // so that no pixel looks for a second window
-  if (job.is_forward()) return add_forward(plan, job, width, job["output"], {});
+  if (job.is_forward()) return add_forward(plan, job, width, groups_per_core, job["output"], {});
   Address winners;
   if (job.is_max) {
     winners = plan.allocate(job.batch * job.output.height * job.output.width * job.channels,
                             has_small_winners(job) ? DataType::boolean : DataType::int32);
-    add_forward(plan, job, width, {}, winners);
+    add_forward(plan, job, width, groups_per_core, {}, winners);
   }
-  launch_over(plan, job, width, "backward", job.input, divisor(job.stride.height),
-              divisor(job.stride.width), job["grad_output"], winners, job["grad_input"]);
+  if (job.is_global()) {
+    constexpr Index pixels_per_item = 8;
+    return launch_over(plan, job, width, "backward_globally",
+                       {1, ceil_div(job.taps(), pixels_per_item)}, job["grad_output"], winners,
+                       job["grad_input"]);
+  }
+  const auto cells = [](Index pixels, Index padding, Index cell) {
+    return ceil_div(padding % cell + pixels, cell);
+  };
+  const Size2d cell = cell_of(job);
+  launch_over(plan, job, width, "backward",
+              {cells(job.input.height, job.padding.height, cell.height),
+               cells(job.input.width, job.padding.width, cell.width)},
+              divisor(job.stride.height), divisor(job.stride.width), job["grad_output"], winners,
+              job["grad_input"]);
 }
 
 }  // namespace
@@ -72,9 +97,17 @@ CandidateList<Pool> pool_channels_candidates(const Pool& job, const Target& targ
   if (job.layout != Layout::nhwc) return {.declined = "takes NHWC"};
   if (volume({job.reach().height, job.reach().width}) > max_elements)
     return {.declined = "takes windows that reach over fewer than 2^31 pixels"};
-  const Index width = channel_width(target.device, job.type, job.channels);
-  return {{{std::to_string(width), true,
-            [width](Plan& plan, const Pool& each) { add_steps(plan, each, width); }}}};
+  const Index width =
+      channel_width(target.device, job.type, job.channels, widest_in_registers(target.device));
+  CandidateList<Pool> candidates;
+  // How many teams fill a core depends on the driver's use of registers.
+  for (const Index groups : {4, 2, 8}) {
+    candidates.list.push_back(
+        {fmt::format("{}-{}", width, groups), true,
+         [=](Plan& plan, const Pool& each) { add_steps(plan, each, width, groups); }});
+    if (!takes_teams(job, target.device)) break;
+  }
+  return candidates;
 }
 
 }  // namespace kernpick::detail

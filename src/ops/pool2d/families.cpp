@@ -19,18 +19,45 @@ void launch(Plan& plan, const Pool& job, const Program& program, const char* ker
               packed(job), divisor(size.height), divisor(size.width), tensors...);
 }
 
-void add_strips(Plan& plan, const Pool& job, Index strip) {
-  const Program program{
-      "pool/strips.cl",
-      {{"IS_MAX", job.is_max},
-       {"WINDOW_H", job.window.height},
-       {"WINDOW_W", job.window.width},
-       {"STRIDE_Y", job.stride.height},
-       {"STRIDE_X", job.stride.width},
-       {"WHOLE_WINDOWS",
-        job.is_max || (!job.ceil_mode && (job.counts_padding || job.padding == Size2d{0}))},
-       {"STRIP", strip}}};
-  const Size2d strips{ceil_div(job.output.height, strip), job.output.width};
+bool has_whole_windows(const Pool& job) {
+  return job.is_max || (!job.ceil_mode && (job.counts_padding || job.padding == Size2d{0}));
+}
+
+// In 16 bits, a single pixel is too little for a work-item to move.
+constexpr Index pixels_in_a_run = 8;
+
+bool has_runs(const Pool& job) {
+  return is_narrow(job.type) && has_whole_windows(job) && job.stride.width <= 2 &&
+         job.taps() <= 9 && job.input.width % pixels_in_a_run == 0 &&
+         job.output.width * job.stride.width == job.input.width;
+}
+
+// A work-item's windows: one column of them, or those over a run of pixels.
+struct Strip {
+  Index windows;
+  bool is_of_runs;
+};
+
+Program program_for(const Pool& job, Strip strip) {
+  const Program program{strip.is_of_runs ? "pool/runs.cl" : "pool/strips.cl",
+                        {{"IS_MAX", job.is_max},
+                         {"WINDOW_H", job.window.height},
+                         {"WINDOW_W", job.window.width},
+                         {"STRIDE_Y", job.stride.height},
+                         {"STRIDE_X", job.stride.width},
+                         {"STRIP", strip.windows}}};
+  if (!strip.is_of_runs) return program.with({{"WHOLE_WINDOWS", has_whole_windows(job)}});
+  return program.with({{"PAD_X", job.padding.width},
+                       {"WIDTH", pixels_in_a_run},
+                       {"OUT_WIDTH", pixels_in_a_run / job.stride.width},
+                       {"NEEDS_ALIGNMENT", 1}});
+}
+
+void add_strips(Plan& plan, const Pool& job, Strip strip) {
+  const Program program = program_for(job, strip);
+  const Index columns = job.input.width / (strip.is_of_runs ? pixels_in_a_run : 1);
+  const Size2d strips{ceil_div(job.output.height, strip.windows),
+                      strip.is_of_runs ? columns : job.output.width};
   if (job.is_forward())
     return launch(plan, job, program, "forward", strips, job["input"], job["output"], Address{});
 
@@ -42,7 +69,7 @@ void add_strips(Plan& plan, const Pool& job, Index strip) {
   }
   launch(
       plan, job, program, "backward",
-      {ceil_div(job.input.height + job.padding.height, strip * job.stride.height), job.input.width},
+      {ceil_div(job.input.height + job.padding.height, strip.windows * job.stride.height), columns},
       job["grad_output"], winners, job["grad_input"]);
 }
 
@@ -71,11 +98,21 @@ CandidateList<Pool> windows_candidates(const Pool& job, const Target& target) {
   const bool must_gather = !job.is_forward() && is_narrow(job.type) && job.windows_overlap();
   if (target.device.is_cpu && !must_gather) return {{{"cpu", true, add_for_cpu}}};
   CandidateList<Pool> candidates;
+  if (job.is_small() && has_runs(job) && !target.device.is_cpu) {
+    for (const Index strip : {2, 1}) {
+      const bool spills = strip > 1 && target.device.registers == RegisterBudget::small;
+      candidates.list.push_back(
+          {fmt::format("runs-{}", strip), !spills, [strip](Plan& plan, const Pool& each) {
+             add_strips(plan, each, {strip, true});
+           }});
+    }
+  }
   if (job.is_small()) {
     for (const Index strip : {4, 2, 8}) {
-      candidates.list.push_back(
-          {fmt::format("strips-{}", strip), candidates.list.empty(),
-           [strip](Plan& plan, const Pool& each) { add_strips(plan, each, strip); }});
+      candidates.list.push_back({fmt::format("strips-{}", strip), candidates.list.empty(),
+                                 [strip](Plan& plan, const Pool& each) {
+                                   add_strips(plan, each, {strip, false});
+                                 }});
     }
   }
   candidates.list.push_back({"loops", true, add_loops});

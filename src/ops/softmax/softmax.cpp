@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cores/held.hpp"
 #include "cores/reduce.hpp"
-#include "cores/rows.hpp"
 #include "ops/definition.hpp"
 
 namespace kernpick {
@@ -26,10 +26,33 @@ void with_arguments(const Job<Softmax>& job, Launch launch) {
   }
 }
 
+Program rows_program(const Job<Softmax>& job) {
+  return Program{"norm/softmax.cl"}.storing({job.type});
+}
+
 void add_steps(Plan& plan, const Job<Softmax>& job, const Teams& teams) {
-  with_arguments(job, [&](const auto&... arguments) {
-    teams.launch(plan, Program{"norm/softmax.cl"}.storing({job.type}), arguments...);
-  });
+  with_arguments(
+      job, [&](const auto&... arguments) { teams.launch(plan, rows_program(job), arguments...); });
+}
+
+// A call may shorten the rows to what is no whole vectors.
+void add_held(Plan& plan, const Job<Softmax>& job, const Holders& holders) {
+  const Program held = Program{"norm/softmax_held.cl"}.storing({job.type});
+  const Teams teams = teams_for(plan.device(), job.tuned.size, job.type).front();
+  plan.require(holders.specialised(held, plan.device()));
+  plan.require(teams.specialised(rows_program(job), plan.device()));
+  if (job.op.size % holders.teams.width != 0) return add_steps(plan, job, teams);
+  with_arguments(job, [&](const auto&... arguments) { holders.launch(plan, held, arguments...); });
+}
+
+CandidateList<Job<Softmax>> held_candidates(const Job<Softmax>& tuned, const Target& target) {
+  CandidateList<Job<Softmax>> candidates{.declined = why_rows_are_not_held};
+  for (const Holders& holders : holders_for(target.device, tuned.op.size, tuned.type, 2)) {
+    candidates.list.push_back(
+        {holders.name(), candidates.list.size() < 2,
+         [holders](Plan& plan, const Job<Softmax>& job) { add_held(plan, job, holders); }});
+  }
+  return candidates;
 }
 
 void add_reference(Plan& plan, const Job<Softmax>& job) {
@@ -42,7 +65,8 @@ void add_reference(Plan& plan, const Job<Softmax>& job) {
 }
 
 std::vector<Family<Job<Softmax>>> families(Direction /*direction*/) {
-  return {{"rows", in_teams<Job<Softmax>, size_of, add_steps>},
+  return {{"held", held_candidates},
+          {"rows", in_teams<Job<Softmax>, size_of, add_steps>},
           {reference_name, always<Job<Softmax>, add_reference>}};
 }
 

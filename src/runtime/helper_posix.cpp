@@ -59,6 +59,32 @@ pid_t spawn(std::string program, int socket) {
   return error == 0 ? process : 0;
 }
 
+class HelperProcess final : public Helper {
+ public:
+  HelperProcess(pid_t process, int socket) : process_(process), channel_(socket) {}
+
+  ~HelperProcess() override {
+    kill(-process_, SIGKILL);  // the whole group, since a compiler may start a linker
+    while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+  }
+
+  [[nodiscard]] bool open(cl_device_id device, const std::string& options,
+                          const Channel::GoOn& go_on) const override {
+    return channel_.send(greeting, go_on) && channel_.send(device_names()[device], go_on) &&
+           channel_.send(options, go_on) && channel_.receive(go_on) == ready;
+  }
+
+  [[nodiscard]] std::optional<std::string> binary_for(const std::string& source,
+                                                      const Channel::GoOn& go_on) const override {
+    return channel_.send(source, go_on) ? channel_.receive(go_on) : std::nullopt;
+  }
+
+ private:
+  pid_t process_;
+  Channel channel_;
+};
+
 }  // namespace
 
 std::string installed_helper() {
@@ -72,31 +98,21 @@ std::string installed_helper() {
   return !file.empty() && fs::exists(beside, ignored) ? beside.string() : program_name;
 }
 
-Helper::Helper(const std::string& program) {
+std::string named_helper(const std::string& path) {
+  if (std::error_code ignored;
+      !fs::is_regular_file(path, ignored) || access(path.c_str(), X_OK) != 0)
+    refuse("Options::helper or KERNPICK_HELPER is \"{}\", which is no program's path", path);
+  return fs::absolute(path);
+}
+
+std::unique_ptr<Helper> start_helper(const std::string& program) {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
-  channel_.emplace(ends[0]);
-  process_ = spawn(program, ends[1]);
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return nullptr;
+  const pid_t process = spawn(program, ends[1]);
   close(ends[1]);
-}
-
-Helper::~Helper() {
-  if (process_ == 0) return;
-  kill(-process_, SIGKILL);  // the whole group, since a compiler may start a linker
-  while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) {
-  }
-}
-
-bool Helper::open(cl_device_id device, const std::string& options,
-                  const Channel::GoOn& go_on) const {
-  return process_ != 0 && channel_->send(greeting, go_on) &&
-         channel_->send(device_names()[device], go_on) && channel_->send(options, go_on) &&
-         channel_->receive(go_on) == ready;
-}
-
-std::optional<std::string> Helper::binary_for(const std::string& source,
-                                              const Channel::GoOn& go_on) const {
-  return channel_->send(source, go_on) ? channel_->receive(go_on) : std::nullopt;
+  if (process != 0) return std::make_unique<HelperProcess>(process, ends[0]);
+  close(ends[0]);
+  return nullptr;
 }
 
 int helper_main() try {

@@ -1,0 +1,70 @@
+// The convolutions that give a cell of pixels as their channels.
+#include <set>
+
+#include "kernels/examine.hpp"
+#include "kernels/seeded.hpp"
+
+namespace kernpick::test {
+namespace {
+
+class Cells : public Examiner {
+ protected:
+  // One main loop for each shape of cell.
+  template <class Interface, class Op>
+  static void examine_each_cell(const Op& op) {
+    SCOPED_TRACE(Problem::of<Interface>(op).text());
+    list_thoroughly();
+    const auto example = example_of<Interface>(op, target().precision);
+    std::set<std::string> shapes;
+    for (const std::string& name : usable(candidates<Interface>(context(), op))) {
+      if (family_of(name) != "cells" || !shapes.insert(name.substr(0, name.find('-'))).second)
+        continue;
+      Fixed<Interface> layer{context(), op, name};
+      EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false})) << name;
+      EXPECT_TRUE(solves(context(), layer, example, {.accumulate = true})) << name;
+    }
+    EXPECT_FALSE(shapes.empty());
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Cells, testing::Values(Guise::own, Guise::tf32),
+                         testing::PrintToStringParamName());
+
+TEST_P(Cells, TakeRandomConvolutions) {
+  for_seeded_shapes(12, [] {
+    Conv2d op{.batch = any(1, 3),
+              .in_channels = any(1, 4),
+              .out_channels = any(1, 8),
+              .input = any_size(12, 20),
+              .filter = any_size(2, 4),
+              .padding = any_size(0, 4),
+              .stride = any_size(1, 3),
+              .dilation = any_size(1, 2),
+              .bias = true,
+              .activation = Activation::relu,
+              .extra_padding = any_size(0, 1),
+              .layout = any(0, 1) > 0 ? Layout::nhwc : Layout::nchw};
+    examine_each_cell<Backward<Conv2d>>(op);
+    op.stride = op.dilation = 1;
+    examine_each_cell<Forward<Conv2d>>(op);
+  });
+}
+
+TEST_P(Cells, AddTheBiasOfATransposedConvolution) {
+  examine_each_cell<Forward<ConvTranspose2d>>(ConvTranspose2d{2,
+                                                              16,
+                                                              3,
+                                                              {5, 3},
+                                                              4,
+                                                              0,
+                                                              4,
+                                                              1,
+                                                              1,
+                                                              true,
+                                                              Activation::relu,
+                                                              0,
+                                                              DataType::bfloat16,
+                                                              Layout::nhwc});
+}
+
+}  // namespace
+}  // namespace kernpick::test
