@@ -52,20 +52,24 @@ kernel void convolve(const Depthwise job, IN(source), IN(taps), IN_AS(Weight, bi
   AT_ITS_ALIGNMENT(aligned,
                    STARTS_ALIGNED(source) && STARTS_ALIGNED(bias) && STARTS_ALIGNED(result)) {
     Real sums[STRIP] = {0};
+    FOR_ROW_BLOCKS(first_row) {
 #pragma unroll COLUMNS
-    for (int j = 0; j < TAP_COLUMNS; ++j) {
-      const int s = strip.first_tap + j * (BACKWARD ? STRIDE_X : 1);
-      if (s >= FILTER_W) continue;
-      Real window[WINDOW];
-      load_pixels(window, WINDOW, source, strip.window_y,
-                  strip.window_x + j * (BACKWARD ? -DILATION_X : DILATION_X), aligned);
+      for (int j = 0; j < TAP_COLUMNS; ++j) {
+        const int s = strip.first_tap + j * (BACKWARD ? STRIDE_X : 1);
+        if (s >= FILTER_W) continue;
+        Real window[WINDOW];
+        load_pixels(window, WINDOW, source, strip.window_y + WINDOW_SHIFT(first_row),
+                    strip.window_x + j * (BACKWARD ? -DILATION_X : DILATION_X), aligned);
 #pragma unroll
-      for (int r = 0; r < FILTER_H; ++r) {
-        const Real weights = load_channels(
-            START(taps) + ((r * FILTER_W + s) * job.channels + channel), NEEDS_ALIGNMENT);
+        for (int r = 0; r < TAP_ROWS; ++r) {
+          if (!HAS_ROW(first_row + r)) continue;
+          const int tap = (first_row + r) * FILTER_W + s;
+          const Real weights =
+              load_channels(START(taps) + (tap * job.channels + channel), NEEDS_ALIGNMENT);
 #pragma unroll
-        for (int p = 0; p < STRIP; ++p) {
-          if (MEETS(p, r)) sums[p] += weights * window[WINDOW_ROW(p, r)];
+          for (int p = 0; p < STRIP; ++p) {
+            if (MEETS(p, r)) sums[p] += weights * window[WINDOW_ROW(p, r)];
+          }
         }
       }
     }
@@ -88,8 +92,10 @@ kernel void correlate(const Depthwise job, IN(input), IN(output), OUT_AS(Wide, p
   const int channel = next_digit(&lane, job.vectors) * WIDTH;
   const int first_column = lane % (FILTER_W / COLUMNS);
   lane /= FILTER_W / COLUMNS;
+  const int first_row = lane % ROW_BLOCKS * TAP_ROWS;
+  lane /= ROW_BLOCKS;
 
-  Real sums[FILTER_H][COLUMNS] = {{0}};
+  Real sums[TAP_ROWS][COLUMNS] = {{0}};
   AT_ITS_ALIGNMENT(aligned, STARTS_ALIGNED(input) && STARTS_ALIGNED(output)) {
     for (uint at = lane; at < job.strips_in_all; at += job.lanes) {
       uint image = at;
@@ -104,20 +110,21 @@ kernel void correlate(const Depthwise job, IN(input), IN(output), OUT_AS(Wide, p
 #pragma unroll
       for (int s = 0; s < COLUMNS; ++s) {
         Real window[WINDOW];
-        load_pixels(window, WINDOW, input, strip.window_y,
+        load_pixels(window, WINDOW, input, strip.window_y + WINDOW_SHIFT(first_row),
                     strip.window_x + (first_column + s) * DILATION_X, aligned);
 #pragma unroll
-        for (int i = 0; i < STRIP * FILTER_H; ++i) {
-          const int p = i / FILTER_H, r = i % FILTER_H;
+        for (int i = 0; i < STRIP * TAP_ROWS; ++i) {
+          const int p = i / TAP_ROWS, r = i % TAP_ROWS;
           sums[r][s] += gradients[p] * window[WINDOW_ROW(p, r)];
         }
       }
     }
   }
 #pragma unroll
-  for (int i = 0; i < FILTER_H * COLUMNS; ++i) {
+  for (int i = 0; i < TAP_ROWS * COLUMNS; ++i) {
     const int r = i / COLUMNS, s = i % COLUMNS;
-    const uint tap = (lane * FILTER_H + r) * FILTER_W + first_column + s;
+    if (!HAS_ROW(first_row + r)) continue;
+    const uint tap = (lane * FILTER_H + first_row + r) * FILTER_W + first_column + s;
     store_channels(START(partial) + (tap * job.channels + channel), sums[r][s], NEEDS_ALIGNMENT);
   }
 }

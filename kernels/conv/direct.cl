@@ -11,6 +11,19 @@
 
 #define TAPS (FILTER_H * FILTER_W)
 
+INLINE void add_column(float sums[STRIP], const float window[WINDOW], global const Element* taps,
+                       int first_row) {
+#pragma unroll
+  for (int r = 0; r < TAP_ROWS; ++r) {
+    if (!HAS_ROW(first_row + r)) continue;
+    const float weight = load(&taps[(first_row + r) * FILTER_W]);
+#pragma unroll
+    for (int p = 0; p < STRIP; ++p) {
+      if (MEETS(p, r)) sums[p] += weight * window[WINDOW_ROW(p, r)];
+    }
+  }
+}
+
 kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weights), IN(bias),
                                          OUT(result)) {
   uint rest = get_global_id(0);
@@ -37,23 +50,19 @@ kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weight
   float sums[RESULTS][STRIP] = {{0}};
   const int sources = ONE_SOURCE ? 1 : job.sources;
   for (int c = 0; c < sources; ++c, corner.plane += plane, weights += per_source) {
+    FOR_ROW_BLOCKS(first_row) {
+      corner.y = at.window_y + WINDOW_SHIFT(first_row);
 #pragma unroll COLUMN_UNROLL
-    for (int j = 0; j < TAP_COLUMNS; ++j) {
-      const int s = at.first_tap + j * (BACKWARD ? STRIDE_X : 1);
-      float window[WINDOW];
-      load_column(window, WINDOW, corner, j * (BACKWARD ? -DILATION_X : DILATION_X), s < FILTER_W);
+      for (int j = 0; j < TAP_COLUMNS; ++j) {
+        const int s = at.first_tap + j * (BACKWARD ? STRIDE_X : 1);
+        float window[WINDOW];
+        load_column(window, WINDOW, corner, j * (BACKWARD ? -DILATION_X : DILATION_X),
+                    s < FILTER_W);
 #pragma unroll
-      for (int q = 0; q < RESULTS; ++q) {
-        // With the sum in 32 bits, NVIDIA's compiler starts these loads early: 1.6 times as fast.
-        global const Element* taps =
-            weights + (min(first_result + q, job.results - 1) * per_result + min(s, FILTER_W - 1));
-#pragma unroll
-        for (int r = 0; r < FILTER_H; ++r) {
-          const float weight = load(&taps[r * FILTER_W]);
-#pragma unroll
-          for (int p = 0; p < STRIP; ++p) {
-            if (MEETS(p, r)) sums[q][p] += weight * window[WINDOW_ROW(p, r)];
-          }
+        for (int q = 0; q < RESULTS; ++q) {
+          // With the sum in 32 bits, NVIDIA's compiler starts these loads early: 1.6 times as fast.
+          const int filter = min(first_result + q, job.results - 1) * per_result;
+          add_column(sums[q], window, weights + (filter + min(s, FILTER_W - 1)), first_row);
         }
       }
     }

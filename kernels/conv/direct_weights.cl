@@ -1,13 +1,15 @@
 // Direct weight gradients for GPUs. A group takes one input channel, a few output channels and one
-// split of the batch. Each work-item keeps the sums of all their taps in registers while it goes
-// through vertical strips of the output; then the group adds up. The bias gradient comes with
-// channel 0.
+// split of the batch. Each work-item keeps the sums of their taps in registers while it goes
+// through vertical strips of the output; then the group adds up. A large filter is shared out among
+// groups in blocks. The bias gradient comes with the first block of channel 0.
 //   FILTER_H, FILTER_W, STRIDE_Y, STRIDE_X, DILATION_Y, DILATION_X
 //   STRIP    output pixels in a strip
 //   RESULTS  output channels to a group
+//   COLUMNS  of the filter, in a block
 #include "conv/strip.cl"
 
-#define TAPS (FILTER_H * FILTER_W)
+#define TAPS (TAP_ROWS * COLUMNS)
+#define COLUMN_BLOCKS ((FILTER_W + COLUMNS - 1) / COLUMNS)
 #define SUMS (RESULTS * (TAPS + 1))  // each filter's taps, then its bias
 #define SUMS_AT_ONCE 16
 #define ADDERS (THREADS / SUMS_AT_ONCE)
@@ -21,14 +23,13 @@ INLINE void add_strip(float sums[SUMS], const Corner input, Corner output, int o
     for (int p = 0; p < STRIP; ++p) sums[q * (TAPS + 1) + TAPS] += strip[q][p];
   }
 #pragma unroll
-  for (int s = 0; s < FILTER_W; ++s) {
+  for (int s = 0; s < COLUMNS; ++s) {
     float window[FORWARD_WINDOW];
     load_column(window, FORWARD_WINDOW, input, s * DILATION_X, true);
 #pragma unroll
-    for (int i = 0; i < STRIP * FILTER_H * RESULTS; ++i) {
-      const int q = i % RESULTS, r = i / RESULTS % FILTER_H, p = i / RESULTS / FILTER_H;
-      sums[q * (TAPS + 1) + r * FILTER_W + s] +=
-          strip[q][p] * window[p * STRIDE_Y + r * DILATION_Y];
+    for (int i = 0; i < STRIP * TAP_ROWS * RESULTS; ++i) {
+      const int q = i % RESULTS, r = i / RESULTS % TAP_ROWS, p = i / RESULTS / TAP_ROWS;
+      sums[q * (TAPS + 1) + r * COLUMNS + s] += strip[q][p] * window[p * STRIDE_Y + r * DILATION_Y];
     }
   }
 }
@@ -53,7 +54,10 @@ INLINE float add_up(local float room[SUMS_AT_ONCE][THREADS + 1], const float sum
 kernel GROUP_SIZE(THREADS) void correlate(const Gradient job, IN(input), IN(output),
                                           OUT(grad_weights), OUT(grad_bias)) {
   local float room[SUMS_AT_ONCE][THREADS + 1];
-  uint split = get_group_id(0);
+  const uint block = (uint)get_group_id(0) % (ROW_BLOCKS * COLUMN_BLOCKS);
+  const int first_row = block / COLUMN_BLOCKS * TAP_ROWS,
+            first_column = block % COLUMN_BLOCKS * COLUMNS;
+  uint split = (uint)get_group_id(0) / (ROW_BLOCKS * COLUMN_BLOCKS);
   const int c = next_digit(&split, job.channels);
   const int first_filter = next_digit(&split, job.blocks) * RESULTS;
   const int group = next_digit(&split, job.groups);
@@ -72,8 +76,8 @@ kernel GROUP_SIZE(THREADS) void correlate(const Gradient job, IN(input), IN(outp
                           (image_group * channels + c) * job.height * job.width,
                           job.height,
                           job.width,
-                          top * STRIDE_Y - job.pad_y,
-                          x * STRIDE_X - job.pad_x};
+                          top * STRIDE_Y + first_row * DILATION_Y - job.pad_y,
+                          x * STRIDE_X + first_column * DILATION_X - job.pad_x};
     const Corner output = {
         START(output),
         (image_group * job.out_channels + first_filter) * job.out_height * out_width,
@@ -91,10 +95,11 @@ kernel GROUP_SIZE(THREADS) void correlate(const Gradient job, IN(input), IN(outp
     const int q = (first + get_local_id(0)) / (TAPS + 1);
     const int tap = (first + get_local_id(0)) % (TAPS + 1);
     const bool stored = get_local_id(0) < SUMS_AT_ONCE && q < min(out_channels, RESULTS);
-    if (stored && tap < TAPS) {
-      put(START(grad_weights) + ((first_stored + q) * channels + c) * TAPS + tap, total,
-          job.accumulate);
-    } else if (stored && c == 0 && grad_bias_buffer) {
+    const int r = first_row + tap / COLUMNS, s = first_column + tap % COLUMNS;
+    if (stored && tap < TAPS && r < FILTER_H && s < FILTER_W) {
+      const int filter = (first_stored + q) * channels + c;
+      put(START(grad_weights) + (filter * FILTER_H + r) * FILTER_W + s, total, job.accumulate);
+    } else if (stored && tap == TAPS && block == 0 && c == 0 && grad_bias_buffer) {
       put(START(grad_bias) + first_stored + q, total, job.accumulate);
     }
   }

@@ -1,10 +1,17 @@
 // What the direct GPU kernels and the depthwise ones share: the column of inputs under a vertical
 // strip of outputs.
+//   TAP_ROWS  of the filter, that the column serves at once: all, or a block of a tall filter's. A
+//             block is a multiple of STRIDE_Y if BACKWARD
 #include "conv/direct.h"
 #include "lib/tensor.cl"
 #include "lib/view.cl"
 
-#define REACH ((FILTER_H - 1) * DILATION_Y)
+#define ROW_BLOCKS ((FILTER_H + TAP_ROWS - 1) / TAP_ROWS)
+#define FOR_ROW_BLOCKS(first) \
+  _Pragma("unroll 1") for (int first = 0; first < FILTER_H; first += TAP_ROWS)
+#define HAS_ROW(row) (FILTER_H % TAP_ROWS == 0 || (row) < FILTER_H)
+
+#define REACH ((TAP_ROWS - 1) * DILATION_Y)
 #define FORWARD_WINDOW ((STRIP - 1) * STRIDE_Y + REACH + 1)
 
 #if BACKWARD
@@ -15,11 +22,13 @@
 #define TAP_COLUMNS ((FILTER_W + STRIDE_X - 1) / STRIDE_X)
 #define MEETS(p, r) (((p) - (r)*DILATION_Y) % STRIDE_Y == 0)
 #define WINDOW_ROW(p, r) (REACH_ROWS + ((p) - (r)*DILATION_Y) / STRIDE_Y)
+#define WINDOW_SHIFT(first_row) (-(first_row) / STRIDE_Y * DILATION_Y)
 #else
 #define WINDOW FORWARD_WINDOW
 #define TAP_COLUMNS FILTER_W
 #define MEETS(p, r) true
 #define WINDOW_ROW(p, r) ((p)*STRIDE_Y + (r)*DILATION_Y)
+#define WINDOW_SHIFT(first_row) ((first_row)*DILATION_Y)
 #endif
 
 // A strip's first row in the result, the corner of its window in the source, and the first column

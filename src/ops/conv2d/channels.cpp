@@ -13,6 +13,7 @@ namespace {
 // One work-item's share.
 struct Strip {
   Index pixels, channels;
+  Index tap_rows = 0;
 
   bool operator==(const Strip&) const = default;
 };
@@ -26,6 +27,7 @@ Program program_for(const Pass& pass, const Device& device, Strip strip) {
   return for_filter("conv/depthwise.cl", pass)
       .with({{"WEIGHTS", pass.direction == Direction::backprop_weights},
              {"STRIP", strip.pixels},
+             {"TAP_ROWS", strip.tap_rows},
              {"COLUMNS", columns_at_once(pass.geometry)},
              {"WIDTH", strip.channels},
              needs_alignment(device, strip.channels)});
@@ -79,8 +81,9 @@ void correlate(Plan& plan, const Pass& pass, Strip strip, Index items_per_core) 
   const Geometry& geometry = pass.geometry;
   const Device& device = plan.device();
   shared::Depthwise job = job_of(pass, strip);
-  const Index items_per_lane =
-      geometry.groups / strip.channels * geometry.x.filter / columns_at_once(geometry);
+  const Index items_per_lane = geometry.groups / strip.channels * geometry.x.filter /
+                               columns_at_once(geometry) *
+                               ceil_div(geometry.y.filter, strip.tap_rows);
   // Enough lanes to fill the device, each with enough strips to be worth its partial sums.
   const Index to_fill = std::max<Index>(device.cores * items_per_core / items_per_lane, 1);
   const Index wanted =
@@ -97,41 +100,60 @@ void correlate(Plan& plan, const Pass& pass, Strip strip, Index items_per_core) 
   if (pass.bias) add_bias_gradient(plan, pass.outputs(), pass.bias, pass.accumulate);
 }
 
-}  // namespace
+// Such a filter is bound by arithmetic. It needs a long strip, and gives up rows to make room.
+bool is_tall(const Pass& pass) {
+  return (pass.geometry.y.filter - 1) * pass.geometry.y.dilation > longest_reach / 2;
+}
 
-CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target) {
-  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
-  const bool backward = pass.direction == Direction::backward;
-  const bool weights = pass.direction == Direction::backprop_weights;
-  if (pass.layout != Layout::nhwc || channels > 1 || out_channels > 1)
-    return {.declined = "takes depthwise filters in NHWC"};
-  if ((y.filter - 1) * y.dilation > 16 || x.filter > 64 || y.stride > 4 || x.stride > 4)
-    return {.declined = "the filter or the stride is too large for its registers"};
-  if (backward && x.stride > 1 && x.dilation > 1)
-    return {.declined = "takes no dilation together with a stride"};
-
-  const Device& device = target.device;
+bool fits_registers(const Pass& pass, const Device& device, Strip strip) {
   const Index budget = device.is_cpu                               ? 512
-                       : device.registers == RegisterBudget::small ? 64
+                       : device.registers == RegisterBudget::small ? (is_tall(pass) ? 56 : 64)
                        : device.registers == RegisterBudget::large ? 152
                                                                    : 112;
+  const Extent& y = pass.geometry.y;
+  const Index window = (strip.pixels - 1) * (pass.direction == Direction::backward ? 1 : y.stride) +
+                       (strip.tap_rows - 1) * y.dilation + 1;
+  const Index sums = pass.direction == Direction::backprop_weights
+                         ? strip.tap_rows * columns_at_once(pass.geometry)
+                         : 0;
+  return (strip.pixels + window + sums) * strip.channels <= budget;
+}
+
+// The most promising first.
+std::vector<Strip> strips_for(const Pass& pass, const Device& device) {
+  const Extent& y = pass.geometry.y;
+  const Index narrow = device.is_cpu ? 16 : 4;
+  std::vector<Strip> shapes{{4, 16}, {7, narrow}, {4, 4}, {2, 16}, {2, 4}, {4, 1}};
+  if (is_tall(pass) && device.registers != RegisterBudget::small)
+    shapes.insert(shapes.begin(), {8, narrow});
+
   std::vector<Strip> strips;
-  for (const auto [pixels, most] : {Strip{4, 16}, Strip{7, device.is_cpu ? 16 : 4}, Strip{4, 4},
-                                    Strip{2, 16}, Strip{2, 4}, Strip{4, 1}}) {
-    const Strip strip{round_up(pixels, backward ? y.stride : 1),
-                      channel_width(device, pass.type(), groups, most)};
-    const Index window =
-        (strip.pixels - 1) * (backward ? 1 : y.stride) + (y.filter - 1) * y.dilation + 1;
-    const Index sums = weights ? y.filter * columns_at_once(pass.geometry) : 0;
-    if ((strip.pixels + window + sums) * strip.channels <= budget &&
-        std::ranges::count(strips, strip) == 0)
+  for (const Strip shape : shapes) {
+    Strip strip{round_up(shape.pixels, pass.direction == Direction::backward ? y.stride : 1),
+                channel_width(device, pass.type(), pass.geometry.groups, shape.channels),
+                tap_rows(pass)};
+    if (is_tall(pass) &&
+        (device.registers == RegisterBudget::small || !fits_registers(pass, device, strip)))
+      strip.tap_rows = tap_rows(pass, longest_reach / 2);
+    if (fits_registers(pass, device, strip) && std::ranges::count(strips, strip) == 0)
       strips.push_back(strip);
   }
+  return strips;
+}
 
-  CandidateList<Pass> candidates;
-  for (std::size_t rank = 0; const Strip strip : strips) {
+CandidateList<Pass> list_strips(const Pass& pass, const Device& device) {
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  const bool weights = pass.direction == Direction::backprop_weights;
+  if (y.stride > 4 || x.stride > 4)
+    return {.declined = "the stride is too large for its registers"};
+  if (pass.geometry.taps() > longest_sum) return {.declined = "its sums would be too long"};
+  if (pass.direction == Direction::backward && x.stride > 1 && x.dilation > 1)
+    return {.declined = "takes no dilation together with a stride"};
+
+  CandidateList<Pass> candidates{.declined = "the filter is too large for its registers"};
+  for (std::size_t rank = 0; const Strip strip : strips_for(pass, device)) {
     const std::string name = fmt::format("{}x{}", strip.pixels, strip.channels);
-    const bool standard = rank++ < 2;
+    const bool standard = rank++ < 2 && !is_one_row(pass.geometry);
     if (!weights) {
       candidates.list.push_back(
           {name, standard, [=](Plan& plan, const Pass& each) { convolve(plan, each, strip); }});
@@ -145,6 +167,14 @@ CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target) 
     }
   }
   return candidates;
+}
+
+}  // namespace
+
+CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target) {
+  if (pass.layout != Layout::nhwc || pass.geometry.channels > 1 || pass.geometry.out_channels > 1)
+    return {.declined = "takes depthwise filters in NHWC"};
+  return as_row_or_column(pass, target.device, list_strips);
 }
 
 }  // namespace kernpick::detail

@@ -7,10 +7,44 @@ namespace {
 
 Index biases(const Pass& pass) { return pass.geometry.groups * pass.geometry.out_channels; }
 
+Pass transposed(Pass pass) {
+  std::swap(pass.geometry.y, pass.geometry.x);
+  return pass;
+}
+
 }  // namespace
 
 CandidateList<Pass> direct_candidates(const Pass& pass, const Target& target) {
-  return (target.device.is_cpu ? flat_candidates : strips_candidates)(pass, target.device);
+  if (!target.device.is_cpu) return as_row_or_column(pass, target.device, strips_candidates);
+  CandidateList<Pass> candidates = flat_candidates(pass, target.device);
+  if (const auto planes = planes_candidate(pass)) candidates.list.push_back(*planes);
+  return candidates;
+}
+
+Index tap_rows(const Pass& pass, Index reach) {
+  const Extent& y = pass.geometry.y;
+  const Index rows = equal_piece(y.filter, reach / y.dilation + 1);
+  return std::min(round_up(rows, pass.direction == Direction::backward ? y.stride : 1), y.filter);
+}
+
+bool is_one_row(const Geometry& geometry) {
+  const Extent& y = geometry.y;
+  return y.input == 1 && y.filter == 1 && y.output == 1 && geometry.x.filter > 1;
+}
+
+CandidateList<Pass> as_row_or_column(const Pass& pass, const Device& device,
+                                     CandidateList<Pass> (*list)(const Pass&, const Device&)) {
+  CandidateList<Pass> given = list(pass, device);
+  if (!is_one_row(pass.geometry)) return given;
+  CandidateList<Pass> all = list(transposed(pass), device);
+  for (CandidateFor<Pass>& candidate : all.list) {
+    candidate.parameters += 't';
+    candidate.add_steps = [inner = candidate.add_steps](Plan& plan, const Pass& each) {
+      inner(plan, transposed(each));
+    };
+  }
+  all.list.insert(all.list.end(), given.list.begin(), given.list.end());
+  return all;
 }
 
 Index room_for_splits(const Plan& plan, const Pass& pass) {

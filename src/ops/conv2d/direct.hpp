@@ -1,8 +1,9 @@
 // The direct family, for layers whose channels are too few for a matrix tile: first layers, small
-// groups and depthwise filters. It has one form for GPUs and one for CPUs.
+// groups and depthwise filters. It has one form for GPUs and two for CPUs.
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "ops/conv2d/pass.hpp"
 
@@ -21,8 +22,21 @@ inline Program for_filter(const char* file, const Pass& pass) {
                   {"DILATION_X", x.dilation}}};
 }
 
+// The pixels between the first and the last of the filter's rows that a strip takes at once.
+inline constexpr Index longest_reach = 16;
+
+// How many rows those are: all, or else equal blocks that reach about so far.
+Index tap_rows(const Pass& pass, Index reach = longest_reach);
+
+// Strips are vertical, so an image of one row gains nothing from them. It lies in memory as a
+// column would, and is listed as that too.
+bool is_one_row(const Geometry& geometry);
+CandidateList<Pass> as_row_or_column(const Pass& pass, const Device& device,
+                                     CandidateList<Pass> (*list)(const Pass&, const Device&));
+
 CandidateList<Pass> strips_candidates(const Pass& pass, const Device& device);
 CandidateList<Pass> flat_candidates(const Pass& pass, const Device& device);
+std::optional<CandidateFor<Pass>> planes_candidate(const Pass& pass);
 
 // How many partial weight gradients the scratch memory can hold.
 Index room_for_splits(const Plan& plan, const Pass& pass);

@@ -18,6 +18,13 @@ struct Strip {
 
 Index group_size(const Device& device) { return std::min<Index>(128, small_group(device)); }
 
+// The columns of the filter whose gradients a work-item sums: all, or else equal blocks.
+Index tap_columns(const Pass& pass, const Device& device) {
+  const Index most_taps =
+      pass.geometry.taps() > 64 && device.registers == RegisterBudget::small ? 32 : 64;
+  return equal_piece(pass.geometry.x.filter, most_taps / tap_rows(pass));
+}
+
 Program program_for(const char* file, const Pass& pass, const Device& device, Strip strip) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
   const bool is_short = pass.geometry.taps() * strip.results <= 49;
@@ -25,6 +32,7 @@ Program program_for(const char* file, const Pass& pass, const Device& device, St
       .with({{"ONE_SOURCE", (pass.direction == Direction::backward ? out_channels : channels) == 1},
              {"STRIP", strip.pixels},
              {"RESULTS", strip.results},
+             {"TAP_ROWS", tap_rows(pass)},
              {"COLUMN_UNROLL", is_short ? x.filter : 1},
              {"THREADS", group_size(device)}});
 }
@@ -64,7 +72,9 @@ void correlate(Plan& plan, const Pass& pass, Strip strip) {
   const Index strips = ceil_div(y.output, strip.pixels);
   const Index strips_in_all = pass.batch * strips * x.output;
   const Index blocks = ceil_div(out_channels, strip.results);
-  const Index groups_per_split = groups * blocks * channels;
+  const Index columns = tap_columns(pass, plan.device());
+  const Index groups_per_split =
+      groups * blocks * channels * ceil_div(y.filter, tap_rows(pass)) * ceil_div(x.filter, columns);
   // Enough groups to fill the device, each with enough strips to be worth its final adding up.
   const Index wanted = std::min({plan.device().cores * 24 / groups_per_split,
                                  strips_in_all / (4 * threads), room_for_splits(plan, pass)});
@@ -88,22 +98,21 @@ void correlate(Plan& plan, const Pass& pass, Strip strip) {
                        .groups = divisor(groups)};
   in_splits(plan, pass, splits, [&](Address weights, Address bias, bool accumulate) {
     job.accumulate = accumulate;
-    plan.launch(program_for("conv/direct_weights.cl", pass, plan.device(), strip), "correlate",
-                {splits * groups_per_split, threads}, job, pass.input, pass.output, weights, bias);
+    plan.launch(program_for("conv/direct_weights.cl", pass, plan.device(), strip)
+                    .with({{"COLUMNS", columns}}),
+                "correlate", {splits * groups_per_split, threads}, job, pass.input, pass.output,
+                weights, bias);
   });
 }
 
 std::string obstacle(const Pass& pass, const Device& device) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
-  if ((y.filter - 1) * y.dilation > 16 || x.filter > 16 || y.stride > 4 || x.stride > 4) {
-    return "the filter or the stride is too large for its registers";
-  }
+  if (y.stride > 4 || x.stride > 4) return "the stride is too large for its registers";
   if (pass.direction == Direction::backward && x.stride > 1 && x.dilation > 1) {
     return "takes no dilation together with a stride";
   }
-  if (pass.direction == Direction::backprop_weights && pass.geometry.taps() > 64) {
-    return "the filter is too large for its registers";
-  }
+  if (pass.direction == Direction::backward && y.stride > 1 && y.dilation > longest_reach)
+    return "the dilation is too large for its registers";
   if (std::max(channels, out_channels) * pass.geometry.taps() > longest_sum)
     return "its sums would be too long";
   return group_size(device) < 16 ? "the device's work-groups are too small" : "";
@@ -128,23 +137,26 @@ Strip best_guess(const Pass& pass, const Device& device) {
       equal_piece(all_results, weights ? std::clamp<Index>(most_sums / geometry.taps(), 1, 4) : 8);
 
   const Index outputs = pass.batch * geometry.groups * all_results * area(size);
-  if (outputs < device.cores * 16384) return {4, std::min(results, equal_piece(all_results, 4))};
+  const bool is_small = outputs < device.cores * 16384;
+  const Index fewer = is_small ? std::min(results, equal_piece(all_results, 4)) : results;
+  if (is_one_row(geometry)) return {1, fewer};
+  // Down a single column, neighbours read a strip apart. An odd one spreads them over the banks.
+  if (size.width == 1 && size.height > 4) return {7, fewer};
+  if (is_small) return {4, fewer};
   // A small filter's gradient gains more from the registers that a short strip leaves.
   if (weights && geometry.taps() <= 9) return {4, results};
   // A long strip spreads the loads of a large filter over more pixels.
-  if (!weights && !has_tiny_groups(geometry) && results <= 4 &&
-      geometry.y.filter * (backward ? geometry.y.stride : 1) > 5) {
+  const Index reach = geometry.y.filter * (backward ? geometry.y.stride : 1);
+  if (!weights && results <= 4 && reach > (has_tiny_groups(geometry) ? 10 : 5))
     return {16, results};
-  }
   const bool sevens_fit_better = round_up(size.height, 7) < round_up(size.height, 8);
   return {sevens_fit_better ? 7 : 8, results};
 }
 
 // Intel's compiler leaves a longer column of multiply-adds rolled, and then indexes the sums.
 bool stays_in_registers(const Pass& pass, const Device& device, Strip strip) {
-  const Extent& y = pass.geometry.y;
   const Index taps =
-      pass.direction == Direction::backward ? ceil_div(y.filter, y.stride) : y.filter;
+      ceil_div(tap_rows(pass), pass.direction == Direction::backward ? pass.geometry.y.stride : 1);
   return device.registers != RegisterBudget::small ||
          pass.direction == Direction::backprop_weights ||
          strip.pixels * strip.results * taps <= 256;

@@ -1,0 +1,45 @@
+// The GPU's kernels for few channels, on filters that are too large for a work-item's registers.
+#include "kernels/examine.hpp"
+
+namespace kernpick::test {
+namespace {
+
+class Strips : public Examiner {
+ protected:
+  template <class Interface>
+  static void expect_solved(const std::string& family, const Conv2d& op) {
+    SCOPED_TRACE(Problem::of<Interface>(op).text());
+    const auto example = example_of<Interface>(op);
+    std::vector<std::string> names = usable(candidates<Interface>(context(), op));
+    std::erase_if(names, [&](const std::string& name) { return family_of(name) != family; });
+    EXPECT_FALSE(names.empty());
+    for (const std::string& name : names) {
+      Fixed<Interface> layer{context(), op, name};
+      EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false})) << name;
+      EXPECT_TRUE(solves(context(), layer, example, {.accumulate = true})) << name;
+    }
+  }
+
+  static void expect_solved_in_both_layouts(Conv2d op) {
+    for (const auto& [family, layout] :
+         {std::pair{"direct", Layout::nchw}, {"channels", Layout::nhwc}}) {
+      op.layout = layout;
+      expect_solved<Forward<Conv2d>>(family, op);
+      expect_solved<Backward<Conv2d>>(family, op);
+      expect_solved<BackpropWeights<Conv2d>>(family, op);
+    }
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Strips, testing::Values(Guise::gpu), testing::PrintToStringParamName());
+
+// batch, channels in and out, input, filter, padding, stride, dilation, groups, bias
+TEST_P(Strips, TakeALargeFilterInBlocks) {
+  expect_solved_in_both_layouts(Conv2d{2, 4, 4, {37, 20}, {19, 17}, {9, 8}, {2, 1}, 1, 4, true});
+}
+
+TEST_P(Strips, RunAlongASingleRow) {
+  expect_solved_in_both_layouts(Conv2d{2, 3, 3, {1, 301}, {1, 11}, {0, 10}, 1, {1, 2}, 3, true});
+}
+
+}  // namespace
+}  // namespace kernpick::test
