@@ -1,4 +1,5 @@
-// The activations and their slopes, on floats. A program may define Real as a vector first.
+// The activations and their slopes, on floats. A program may define Real as a vector first, and
+// EXP_OF_NEGATIVE as that function of lib/exp.cl for it.
 #include "lib/activation.h"
 #include "lib/common.cl"
 
@@ -7,7 +8,21 @@
 #endif
 
 INLINE Real logistic(Real x) { return 1.0f / (1.0f + exp(-x)); }
+
+#if defined(EXP_OF_NEGATIVE) && defined(__x86_64__)
+// PoCL's erf takes 25 cycles for each element. The polynomial is a minimax fit to the tail over its
+// Gaussian factor, with a relative error of 2e-7.
+INLINE Real normal_cdf(Real x) {
+  const Real t = 1.0f / (1.0f + 0.3125f * fabs(x));
+  const Real high = -0.00264209024f + t * (0.138418239f + t * (-0.134730591f + t * 0.0350821264f));
+  const Real fit =
+      0.124666327f + t * (0.124845832f + t * (0.110010469f + t * (0.104349786f + t * high)));
+  const Real tail = t * fit * EXP_OF_NEGATIVE(-0.5f * x * x);
+  return x < 0.0f ? tail : 1.0f - tail;
+}
+#else
 INLINE Real normal_cdf(Real x) { return 0.5f + 0.5f * erf(x * M_SQRT1_2_F); }
+#endif
 
 // GELU's approximation of normal_cdf is (1 + tanh(u)) / 2 with u = sqrt(2 / pi) * (x + CUBIC *
 // x^3), which is logistic(2 * u).

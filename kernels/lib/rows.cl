@@ -23,7 +23,7 @@ typedef union {
 
 // The team, for only the start of its row.
 INLINE Team shortened(Team team, uint length) {
-  team.length = min(team.length, length);
+  team.extent = team.length = min(team.length, length);
   team.has_vectors &= team.length % VECTOR == 0;
   return team;
 }
@@ -31,8 +31,20 @@ INLINE Team shortened(Team team, uint length) {
 #define FOR_CHUNKS(at, team) \
   for (uint at = (team).lane * WIDTH; at < (team).length; at += 16 * (team).lanes)
 
-// Where element i of a chunk lies in its row; for a number or a vector.
-#define COLUMN_AT(team, at, i) ((at) + (i) / WIDTH * (WIDTH * (team).lanes) + (i) % WIDTH)
+// On a CPU, a ragged row's last chunk overlaps the one before it, and so still moves as a vector.
+INLINE uint overlap_at(const Team team, uint at) {
+  return WIDTH == 16 && team.extent >= 16 ? sub_sat(at + 16, team.extent) : 0;
+}
+INLINE bool is_overlapping_vector(const Team team) {
+  return WIDTH == 16 && team.step == 1 && team.length >= 16 && team.length == team.extent;
+}
+
+// Where element i of a chunk lies in its row; for a number or a vector. Those that overlap count as
+// past its end.
+#define COLUMN_AT(team, at, i) \
+  ((i) < overlap_at(team, at)  \
+       ? UINT_MAX              \
+       : (at)-overlap_at(team, at) + (i) / WIDTH * (WIDTH * (team).lanes) + (i) % WIDTH)
 
 INLINE uint16 columns_at(const Team team, uint at) {
   return COLUMN_AT(team, at, ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)));
@@ -40,6 +52,7 @@ INLINE uint16 columns_at(const Team team, uint at) {
 
 // The chunk with `fill` for the elements past the row's end.
 INLINE Chunk within(const Team team, uint at, Chunk chunk, float fill) {
+  if (WIDTH == 16 && at + 16 <= team.length) return chunk;
   return columns_at(team, at) < team.length ? chunk : fill;
 }
 
@@ -65,9 +78,11 @@ INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, ui
     }
     return split.whole;
   }
+  if (is_overlapping_vector(team))
+    return within(team, at, load16(narrow, ELEMENT_AT(narrow, row, team.length - 16)), fill);
   float values[16];
 #pragma unroll SINGLY
-  for (int i = 0; i < 16; ++i) {
+  for (uint i = 0; i < 16; ++i) {
     const uint column = COLUMN_AT(team, at, i);
     values[i] = column < team.length
                     ? load_aligned(narrow, ELEMENT_AT(narrow, row, column * team.step))
@@ -84,6 +99,9 @@ INLINE void store_typed_chunk(bool narrow, global void* row, const Team team, ui
   const Split split = {chunk};
   if (WIDTH == 16 && is_whole(team, narrow, row, at)) {
     store16(narrow, ELEMENT_AT(narrow, row, at), chunk);
+  } else if (is_overlapping_vector(team)) {
+    global void* last = ELEMENT_AT(narrow, row, team.length - 16);
+    store16(narrow, last, columns_at(team, at) < team.length ? chunk : load16(narrow, last));
   } else if (is_whole(team, narrow, row, at)) {
 #pragma unroll
     for (int i = 0; i < 16 / VECTOR; ++i) {
@@ -95,7 +113,7 @@ INLINE void store_typed_chunk(bool narrow, global void* row, const Team team, ui
     float values[16];
     vstore16(chunk, 0, values);
 #pragma unroll SINGLY
-    for (int i = 0; i < 16; ++i) {
+    for (uint i = 0; i < 16; ++i) {
       const uint column = COLUMN_AT(team, at, i);
       if (column < team.length)
         store_aligned(narrow, ELEMENT_AT(narrow, row, column * team.step), values[i]);

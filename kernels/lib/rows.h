@@ -4,4 +4,7 @@
 
 typedef struct {
   Int rows, length, lane_bits;
+  Int teams;
+  Int stretches, stretch_length;  // of each row
+  Int from_the_end;               // whether the first team takes the last stretch
 } Rows;

@@ -1,5 +1,7 @@
 // An activation of every element, and its gradient.
+#include "lib/exp.cl"
 #include "map/map.cl"
+#define EXP_OF_NEGATIVE PASTE(exp_of_negative, WIDTH)
 #include "lib/activation.cl"
 
 kernel void activate_forward(int elements, const Activation activation, int accumulate, IN(input),

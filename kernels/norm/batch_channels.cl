@@ -25,7 +25,7 @@ INLINE Share share_of(const Runs norm, uint group) {
   share.channel = share.first_channel + (uint)get_local_id(0) % norm.columns * WIDTH;
   const bool is_idle = share.lane >= share.lanes || share.channel >= norm.pitch;
   share.start = share.run * norm.per_run + share.channel;
-  share.values = length_of_run(norm, share.run * norm.abreast.value);
+  share.values = length_of_run(norm.cuts, share.run * norm.cuts.abreast.value);
   share.length = is_idle ? 0 : share.values / (PLANAR ? WIDTH : 1);
   return share;
 }
@@ -38,7 +38,7 @@ INLINE uint offset_of(const Runs norm, const Share share, uint pixel) {
 // What an array with a float for each channel has for this work-item.
 INLINE Real of_channels(const Runs norm, const Share share, global const Wide* array,
                         const bool aligned) {
-  if (PLANAR) return load(array + quotient(share.channel / WIDTH, norm.abreast));
+  if (PLANAR) return load(array + quotient(share.channel / WIDTH, norm.cuts.abreast));
   return load_channels(array + share.channel, aligned);
 }
 
@@ -98,7 +98,7 @@ kernel GROUP_SIZE(THREADS) void survey(const Runs norm, IN(input), IN(grad_outpu
   for (int i = 0; i < WIDTH; ++i)
     total += (float4)(floats[0][i], floats[1][i], floats[2][i], floats[3][i]);
   uint channel = share.channel / WIDTH;
-  const uint run = share.run * norm.abreast.value + next_digit(&channel, norm.abreast);
+  const uint run = share.run * norm.cuts.abreast.value + next_digit(&channel, norm.cuts.abreast);
   ((global Moments*)START(moments))[channel * norm.runs + run] =
       moments_from(*(const float*)&estimate, total, share.values);
 #else

@@ -4,16 +4,11 @@
 //   KIND      of the fused activation
 //   RESIDUAL  whether the layer has one
 #include "lib/activation.cl"
-#include "lib/view.cl"
 #include "norm/batch_norm.h"
-#include "norm/moments.cl"
+#include "norm/merged_moments.cl"
 
 INLINE Activation activation_of(const Runs norm) {
   return (Activation){KIND, norm.alpha, norm.beta};
-}
-
-INLINE uint length_of_run(const Runs norm, uint run) {
-  return min(norm.run_length, norm.depth - (int)quotient(run, norm.abreast) * norm.run_length);
 }
 
 INLINE void store_formula(const Runs norm, global Wide* formula, const Moments all, float slope,
@@ -23,29 +18,6 @@ INLINE void store_formula(const Runs norm, global Wide* formula, const Moments a
   store(formula + SLOPE * norm.channels, slope);
   store(formula + GAIN * norm.channels, gain);
   store(formula + OFFSET * norm.channels, offset);
-}
-
-// The moments of all of a channel's runs together, about `given` if that is not null. The whole
-// group must call it.
-INLINE Moments merged(local float4* room, const Team team, const Runs norm,
-                      global const Moments* runs, global const Wide* given) {
-  const float origin = given ? load(given) : runs[0].estimate;
-  LongSum sum = {0};
-  for (uint i = team.lane; !given && i < team.length; i += team.lanes) {
-    add_term(&sum, (runs[i].estimate - origin + runs[i].correction) * length_of_run(norm, i));
-  }
-  const float mean = team_sum(room, team, value_of(sum)).s0 / norm.values;
-
-  sum = (LongSum){0};
-  for (uint i = team.lane; i < team.length; i += team.lanes) {
-    const Moments run = runs[i];
-    const float shift = run.estimate - origin + run.correction - mean;
-    const float share = (float)length_of_run(norm, i) / norm.values;
-    add_term(&sum, (float4)(share * run.variance + share * shift * shift, run.gradient,
-                            run.covariance + shift * run.gradient, 0));
-  }
-  const float4 all = team_sum(room, team, value_of(sum));
-  return (Moments){origin, mean, all.s0, all.s1, all.s2};
 }
 
 INLINE float parameter(global const Wide* parameters, uint channel, float absent) {
@@ -63,7 +35,7 @@ kernel GROUP_SIZE(THREADS) void forward_formulas(
   const uint c = team.index;
   if (!norm.training) team.length = 0;
   const Moments all =
-      merged(room, team, norm, (global const Moments*)START(moments) + c * norm.runs,
+      merged(room, team, norm.cuts, (global const Moments*)START(moments) + c * norm.runs,
              norm.training ? 0 : START(running_mean) + c);
   if (!writes) return;
   const float variance = norm.training ? all.variance : load(START(running_variance) + c);
@@ -77,8 +49,9 @@ kernel GROUP_SIZE(THREADS) void forward_formulas(
   if (!norm.training || !running_mean_buffer) return;
   global Wide *mean = START(running_mean) + c, *spread = START(running_variance) + c;
   store(mean, (1 - norm.momentum) * load(mean) + norm.momentum * (all.estimate + all.correction));
-  store(spread, (1 - norm.momentum) * load(spread) +
-                    norm.momentum * all.variance * ((float)norm.values / (norm.values - 1)));
+  store(spread,
+        (1 - norm.momentum) * load(spread) +
+            norm.momentum * all.variance * ((float)norm.cuts.values / (norm.cuts.values - 1)));
 }
 
 // The statistics may be given. The spread is then a variance in inference, and otherwise the
@@ -92,7 +65,7 @@ kernel GROUP_SIZE(THREADS) void backward_formulas(const Rows rows, const Runs no
   const Team team = team_of_item(rows);
   const uint c = team.index;
   const Moments all =
-      merged(room, team, norm, (global const Moments*)START(moments) + c * norm.runs,
+      merged(room, team, norm.cuts, (global const Moments*)START(moments) + c * norm.runs,
              mean_buffer ? START(mean) + c : 0);
   if (!leads(team)) return;
   const float spread = parameter(OPTIONAL(spread), c, all.variance);
@@ -100,7 +73,7 @@ kernel GROUP_SIZE(THREADS) void backward_formulas(const Rows rows, const Runs no
   if (grad_weights_buffer) put(START(grad_weights) + c, all.covariance * scale, norm.accumulate);
   if (grad_bias_buffer) put(START(grad_bias) + c, all.gradient, norm.accumulate);
   const float gain = parameter(OPTIONAL(weights), c, 1) * scale;
-  const float each = -gain / norm.values;
+  const float each = -gain / norm.cuts.values;
   store_formula(norm, START(formulas) + c, all, each * all.covariance * scale * scale, gain,
                 each * all.gradient);
 }

@@ -18,11 +18,12 @@ kernel GROUP_SIZE(THREADS) void count_labels(const Rows stretches, int batch, in
 // Each row's share of the mean over `count` rows.
 kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, int ignore_index, IN(logits),
                                            IN_AS(Integer, labels), IN_AS(Wide, count),
-                                           OUT_AS(Wide, losses)) {
+                                           OUT_AS(Wide, losses), IN_AS(float, surveys)) {
   TEAM_ROOM(room);
   const Team team = team_of_item(rows);
-  global const Element* logits = START(logits) + team.index * rows.length;
-  const Normaliser by = normaliser_of(room, team, logits, 1, false);
+  global const Element* logits = START(logits) + start_of(rows, team);
+  const Normaliser by =
+      row_normaliser(room, rows, team, logits, (global const float2*)START(surveys), 1, false);
   if (!leads(team)) return;
   const int label = load_integer(&START(labels)[team.index]);
   const float logit = (uint)label < rows.length ? load(logits + label) : NAN;
@@ -33,19 +34,29 @@ kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, int ignore_index, IN
 kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int ignore_index, float grad_loss,
                                          int accumulate, IN(logits), IN_AS(Integer, labels),
                                          IN_AS(Wide, count), IN_AS(Wide, loss_scale),
-                                         OUT(grad_logits)) {
+                                         OUT(grad_logits), IN_AS(float, surveys)) {
   TEAM_ROOM(room);
   const Team team = team_of_item(rows);
-  global const Element* logits = START(logits) + team.index * rows.length;
-  const Normaliser by = normaliser_of(room, team, logits, 1, false);
-  const int label = load_integer(&START(labels)[team.index]);
+  global const Element* logits = START(logits) + start_of(rows, team);
+  const Normaliser by =
+      row_normaliser(room, rows, team, logits, (global const float2*)START(surveys), 1, false);
+  const int label = load_integer(&START(labels)[team.row]);
   if (loss_scale_buffer) grad_loss *= load(START(loss_scale));
   const float scale = (uint)label < rows.length ? grad_loss / load(START(count)) : NAN;
   const float inverse = 1 / by.sum;
   FOR_CHUNKS(at, team) {
-    const Chunk wanted = columns_at(team, at) == (uint)label ? (Chunk)1 : 0;
+    const Chunk wanted = columns_at(team, at) == label - team.first ? (Chunk)1 : 0;
     const Chunk gradient = (weights_of(by, logits, team, at) * inverse - wanted) * scale;
-    store_chunk(START(grad_logits) + team.index * rows.length, team, at,
+    store_chunk(START(grad_logits) + start_of(rows, team), team, at,
                 label == ignore_index ? (Chunk)0 : gradient, accumulate);
   }
 }
+
+#if IN_STRETCHES
+kernel GROUP_SIZE(THREADS) void survey(const Rows rows, IN(logits), OUT_AS(float, surveys)) {
+  TEAM_ROOM(room);
+  const Team team = team_of_item(rows);
+  survey_logits(room, rows, team, team, START(logits) + start_of(rows, team), 1,
+                (global float2*)START(surveys));
+}
+#endif

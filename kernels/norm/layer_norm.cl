@@ -1,27 +1,5 @@
 // Layer normalisation on the rows core.
-#include "norm/layer_norm_rows.cl"
-
-// A chunk of the weights or of the bias, which may be null.
-INLINE Chunk load_or(float absent, global const Wide* parameters, const Team team, uint at) {
-  return parameters ? load_chunk(parameters, team, at, 0) : (Chunk)absent;
-}
-
-// g is gradients * weights. Either may be null. The whole group must call it.
-INLINE Moments moments_of(local float4* room, const Team team, float estimate,
-                          global const Element* inputs, global const Element* gradients,
-                          global const Wide* weights) {
-  LongSum sum = {0};
-  FOR_CHUNKS(at, team) {
-    Chunk g = gradients ? load_chunk(gradients, team, at, 0) : 0;
-    if (weights) g *= load_chunk(weights, team, at, 0);
-    add_term(&sum, sums_of(load_chunk(inputs, team, at, estimate) - estimate, g, team.length));
-  }
-  return moments_about(estimate, team_sum(room, team, value_of(sum)), team.length);
-}
-
-INLINE Chunk deviations(const Moments row, global const Element* inputs, const Team team, uint at) {
-  return load_chunk(inputs, team, at, 0) - row.estimate - row.correction;
-}
+#include "norm/layer_norm_chunks.cl"
 
 kernel GROUP_SIZE(THREADS) void forward(const Rows rows, float epsilon, int accumulate, IN(input),
                                         IN_AS(Wide, weights), IN_AS(Wide, bias),
@@ -33,12 +11,8 @@ kernel GROUP_SIZE(THREADS) void forward(const Rows rows, float epsilon, int accu
   const Moments row = moments_of(room, team, estimate_mean(room, team, input), input, 0, 0);
   const float scale = scale_of(row, epsilon);
   save_statistics(team, row, scale, OPTIONAL(saved_mean), OPTIONAL(saved_inverse_std));
-  FOR_CHUNKS(at, team) {
-    const Chunk output =
-        deviations(row, input, team, at) * scale * load_or(1, OPTIONAL(weights), team, at) +
-        load_or(0, OPTIONAL(bias), team, at);
-    store_chunk(START(output) + team.index * rows.length, team, at, output, accumulate);
-  }
+  normalise(team, row, scale, input, OPTIONAL(weights), OPTIONAL(bias),
+            START(output) + team.index * rows.length, accumulate);
 }
 
 kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int batch, float epsilon, int accumulate,

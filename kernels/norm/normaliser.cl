@@ -1,4 +1,5 @@
 // What softmax and cross-entropy need to know of a row of logits.
+#include "lib/exp.cl"
 #include "lib/rows.cl"
 
 // softmax(scale * x) = exp((sign * x - largest) * |scale|) / sum. Subtracting before scaling
@@ -9,10 +10,9 @@ typedef struct {
 
 INLINE Chunk weights_of(const Normaliser by, global const Element* logits, const Team team,
                         uint at) {
-  return within(
-      team, at,
-      exp((by.sign * load_chunk(logits, team, at, by.sign * by.largest) - by.largest) * by.scale),
-      0);
+  const Chunk x =
+      (by.sign * load_chunk(logits, team, at, by.sign * by.largest) - by.largest) * by.scale;
+  return within(team, at, WIDTH == 16 ? exp_of_negative16(x) : exp(x), 0);
 }
 
 // A row that is all minus infinity has a sum of NaN; of 0 if it `may_be_masked`. The whole group
@@ -29,6 +29,33 @@ INLINE Normaliser normaliser_of(local float* room, const Team team, global const
   if (may_be_masked && by.largest == -INFINITY) by.largest = 0;
   LongSum sum = {0};
   FOR_CHUNKS(at, team) add_term(&sum, sum_of(weights_of(by, logits, team, at)));
+  by.sum = team_sum(room, team, value_of(sum));
+  return by;
+}
+
+// Leaves the largest and the sum of the team's stretch. The whole group must call it.
+INLINE void survey_logits(local float* room, const Rows rows, const Team team, const Team seen,
+                          global const Element* logits, float scale, global float2* surveys) {
+  const Normaliser by = normaliser_of(room, seen, logits, scale, true);
+  if (leads(team))
+    surveys[own_survey(rows, team)] = (float2)(by.sum == 0 ? -INFINITY : by.largest, by.sum);
+}
+
+// As normaliser_of, but for all of the team's row.
+INLINE Normaliser row_normaliser(local float* room, const Rows rows, const Team team,
+                                 global const Element* logits, global const float2* surveys,
+                                 float scale, bool may_be_masked) {
+  if (!IN_STRETCHES) return normaliser_of(room, team, logits, scale, may_be_masked);
+  surveys += first_survey(rows, team);
+  Normaliser by = {scale < 0 ? -1 : 1, fabs(scale), -INFINITY};
+  FOR_STRETCHES(i, rows, team) by.largest = fmax(by.largest, surveys[i].x);
+  by.largest = team_max(room, team, by.largest);
+  if (may_be_masked && by.largest == -INFINITY) by.largest = 0;
+  LongSum sum = {0};
+  FOR_STRETCHES(i, rows, team) {
+    if (surveys[i].y != 0)
+      add_term(&sum, surveys[i].y * exp((surveys[i].x - by.largest) * by.scale));
+  }
   by.sum = team_sum(room, team, value_of(sum));
   return by;
 }

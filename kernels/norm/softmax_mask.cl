@@ -5,7 +5,10 @@
 // `period` is the count of rows under one causal mask, or 0. The last vector of what is seen may
 // reach past its length, so every use must mask it.
 INLINE Team unmasked(Team team, uint period, global const Integer* lengths) {
-  if (period > 0) team.length = min(team.length, team.index % period + 1);
-  if (lengths) team.length = clamp(load_integer(lengths + team.index), 0, (int)team.length);
+  if (period > 0) team.length = min(team.length, sub_sat(team.row % period + 1, team.first));
+  if (lengths) {
+    const uint length = max(load_integer(lengths + team.row), 0);
+    team.length = min(team.length, sub_sat(length, team.first));
+  }
   return team;
 }

@@ -150,37 +150,41 @@ INLINE Found merged(const Found a, const Found b) {
   return (Found){wins ? b.values : a.values, wins ? b.winners : a.winners};
 }
 
-// Global pooling. A group takes some columns, which are vectors of channels, of one image. Its
-// lanes, a power of two, take the pixels in turn.
+// Global pooling. A group takes some columns, which are vectors of channels, of a stretch of one
+// image. Its lanes, a power of two, take the pixels in turn. If an image has several stretches,
+// what they find goes to `partial`.
 kernel GROUP_SIZE(THREADS) void forward_in_teams(const Pooling pool, uint columns,
-                                                 const Divisor blocks, IN(input), OUT(output),
-                                                 OUT_AS(Winner, winners)) {
+                                                 const Divisor blocks, const Divisor stretches,
+                                                 uint stretch_length, IN(input), OUT(output),
+                                                 OUT_AS(Winner, winners), OUT_AS(float, partial)) {
   local Found room[THREADS];
   const uint item = get_local_id(0), lane = item / columns, lanes = THREADS / columns;
   const uint channels = pool.interleaved;
   uint image = get_group_id(0);
   const uint channel = (next_digit(&image, blocks) * columns + item % columns) * WIDTH;
-  const uint pixels = pool.height * pool.width, own_pixels = channel < channels ? pixels : 0;
+  const uint stretch = image, begin = next_digit(&image, stretches) * stretch_length;
+  const uint pixels = pool.height * pool.width,
+             end = channel < channels ? min(begin + stretch_length, pixels) : 0;
   global const Element* start = START(input) + image * pixels * channels + channel;
 
-  Found found = {(Real)-INFINITY, (Ints)lane};
+  Found found = {(Real)-INFINITY, (Ints)(begin + lane)};
   Real sizes = 0;
   LongSum sum = {0};
   AT_ITS_ALIGNMENT(aligned, STARTS_ALIGNED(input)) {
-    for (uint first = lane; first < own_pixels; first += 4 * lanes) {
+    for (uint first = begin + lane; first < end; first += 4 * lanes) {
       Real four = 0;
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         // Past the end it takes the last pixel again, which changes no maximum.
-        const uint pixel = min(first + i * lanes, pixels - 1);
+        const uint pixel = min(first + i * lanes, end - 1);
         const Real values = load_channels(start + pixel * channels, aligned);
         if (IS_MAX) found = with_rival(found, values, pixel);
-        four += IS_MAX ? fabs(values) : first + i * lanes < pixels ? values : 0;
+        four += IS_MAX ? fabs(values) : first + i * lanes < end ? values : 0;
       }
       if (IS_MAX) sizes += four;
       if (!IS_MAX) add_term(&sum, four);
     }
-    for (uint pixel = lane; ANY(sizes != sizes) && pixel < own_pixels; pixel += lanes)
+    for (uint pixel = begin + lane; ANY(sizes != sizes) && pixel < end; pixel += lanes)
       found = with_nan(found, load_channels(start + pixel * channels, aligned), pixel);
   }
   if (!IS_MAX) found.values = value_of(sum);
@@ -189,9 +193,32 @@ kernel GROUP_SIZE(THREADS) void forward_in_teams(const Pooling pool, uint column
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane < reach) room[item] = merged(room[item], room[item + reach * columns]);
   }
-  if (lane == 0 && channel < channels)
+  if (lane > 0 || channel >= channels) return;
+  if (partial_buffer) {
+    ((global Found*)START(partial))[(stretch * channels + channel) / WIDTH] = room[item];
+  } else {
     store_found(pool, room[item], pixels, OPTIONAL(output), OPTIONAL(winners),
                 image * channels + channel, false);
+  }
+}
+
+// A group to each vector of each image, whose work-items take a stretch each.
+kernel GROUP_SIZE(THREADS) void merge_stretches(const Pooling pool, uint stretches,
+                                                IN_AS(float, partial), OUT(output),
+                                                OUT_AS(Winner, winners)) {
+  local Found room[THREADS];
+  const uint item = get_local_id(0), vector = get_group_id(0), vectors = pool.interleaved / WIDTH;
+  global const Found* found = (global const Found*)START(partial) +
+                              vector / vectors * stretches * vectors + vector % vectors;
+  if (item < stretches) room[item] = found[item * vectors];
+  for (uint reach = THREADS / 2; reach > 0; reach /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < reach && item + reach < stretches)
+      room[item] = merged(room[item], room[item + reach]);
+  }
+  if (item == 0)
+    store_found(pool, room[0], pool.height * pool.width, OPTIONAL(output), OPTIONAL(winners),
+                vector * WIDTH, false);
 }
 
 // A window's gradient, and its winners.

@@ -11,16 +11,30 @@ Program Teams::specialised(const Program& program, const Device& device) const {
   // With vector loads, the scalar loops seldom run. Leaving them rolled saves registers where the
   // budget is large, and makes other compilers spill.
   const bool is_rolled = width > 1 && width < chunk && device.registers == RegisterBudget::large;
-  return program.with({{"WIDTH", width}, {"THREADS", threads}, {"SINGLY", is_rolled ? 1 : chunk}});
+  return program.with({{"WIDTH", width},
+                       {"THREADS", threads},
+                       {"SINGLY", is_rolled ? 1 : chunk},
+                       {"IN_STRETCHES", least_stretch > 0}});
 }
 
 Teams Teams::sharing(Index things, Index each) const {
   const auto wanted = std::bit_ceil(static_cast<std::uint64_t>(ceil_div(things, each)));
-  return {width, threads, std::min(static_cast<Index>(wanted), threads)};
+  return {width, threads, std::min(static_cast<Index>(wanted), threads), least_stretch};
 }
 
 shared::Rows Teams::packed(Index rows, Index length) const {
-  return {rows, length, std::countr_zero(static_cast<std::uint64_t>(lanes))};
+  // Each team merges all of its row's surveys, so those are few.
+  constexpr Index most_stretches = 256;
+  const Index stretch =
+      least_stretch > 0 ? round_up(ceil_div(length, most_stretches), least_stretch) : length;
+  const Index stretches = least_stretch > 0 ? ceil_div(length, stretch) : 1;
+  return {.rows = rows,
+          .length = length,
+          .lane_bits = std::countr_zero(static_cast<std::uint64_t>(lanes)),
+          .teams = rows * stretches,
+          .stretches = stretches,
+          .stretch_length = stretch,
+          .from_the_end = 0};
 }
 
 std::vector<Teams> teams_for(const Device& device, Index length, DataType type) {
@@ -39,6 +53,16 @@ std::vector<Teams> teams_for(const Device& device, Index length, DataType type) 
       };
       if (std::ranges::none_of(all, is_same)) all.push_back(teams);
     }
+  }
+  return all;
+}
+
+std::vector<Teams> stretch_teams_for(const Device& device, Index length, DataType type) {
+  std::vector<Teams> all;
+  for (const Index stretch : {4096, 8192, 16384}) {
+    if (length <= std::max<Index>(stretch, 8192)) break;
+    all.push_back(teams_for(device, length, type).front());
+    all.back().least_stretch = stretch;
   }
   return all;
 }

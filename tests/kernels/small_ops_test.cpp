@@ -103,7 +103,7 @@ TEST_P(SmallOps, CrossEntropyNeedsNoScratch) {
 }
 
 TEST_P(SmallOps, CrossEntropy) {
-  for (const Loss& op : {Loss{1, 1}, Loss{300, 10}, Loss{5, 1003}, Loss{9000, 2}}) {
+  for (const Loss& op : {Loss{1, 1}, Loss{300, 10}, Loss{5, 1003}, Loss{9000, 2}, Loss{2, 9001}}) {
     examine_both_directions(op, [](const Loss& resized) { return scores_for(resized, 4); });
   }
 }

@@ -11,12 +11,16 @@ namespace kernpick::detail::shared {
 namespace kernpick::detail {
 namespace {
 
-shared::Runs runs_of(const Norm& job, Index length) {
+// `per_run` is the elements from one run to the next of its place.
+shared::Runs runs_of(const Norm& job, Index abreast, Index length, Index per_run) {
+  const Index depth = job.values_in_a_set() / abreast;
   return {.channels = job.sets,
-          .values = job.values_in_a_set(),
-          .runs = ceil_div(job.values_in_a_set(), length),
-          .run_length = length,
-          .per_run = job.sets * length,
+          .runs = abreast * ceil_div(depth, length),
+          .cuts = {.values = job.values_in_a_set(),
+                   .run_length = length,
+                   .abreast = divisor(abreast),
+                   .depth = depth},
+          .per_run = per_run,
           .per_channel = job.inner,
           .step = job.inner > 1 ? 1 : job.sets,
           .epsilon = job.epsilon,
@@ -25,8 +29,6 @@ shared::Runs runs_of(const Norm& job, Index length) {
           .accumulate = job.accumulate,
           .alpha = job.activation.alpha,
           .beta = job.activation.beta,
-          .abreast = divisor(1),
-          .depth = job.values_in_a_set(),
           .pitch = job.sets * job.inner,
           .columns = 0,
           .blocks = 0};
@@ -69,18 +71,35 @@ void add_steps(Plan& plan, const Norm& job, const Program& program, const Teams&
   }
 }
 
+// The gradient in inference does not depend on it.
+Address input_to_apply(const Norm& job) {
+  return job.is_forward() || job.training ? job["input"] : Address{};
+}
+
 Index row_length(const Norm& job) { return job.inner; }
 
+// A large plane is cut, so that a few fill the device and each stays in a cache for its passes.
 // Where planes are single values, neighbouring work-items take neighbouring channels.
-void add_rows(Plan& plan, const Norm& job, const Teams& teams) {
+shared::Runs runs_as_rows(const Norm& job) {
+  if (job.inner > 1) {
+    constexpr Index longest = 16384;
+    const Index length =
+        std::min(round_up(equal_piece(job.inner, longest), Teams::chunk), job.inner);
+    return runs_of(job, job.outer, length, length);
+  }
   constexpr Index most_runs = 65536;  // each takes scratch
-  const Index stretch = std::max<Index>(32, ceil_div(job.outer, most_runs));
-  const shared::Runs runs = runs_of(job, job.inner > 1 ? job.inner : std::min(job.outer, stretch));
+  const Index length = std::min(std::max<Index>(32, ceil_div(job.outer, most_runs)), job.outer);
+  return runs_of(job, 1, length, length * job.sets);
+}
+
+void add_rows(Plan& plan, const Norm& job, const Teams& teams) {
+  const shared::Runs runs = runs_as_rows(job);
   const Program program = program_for("norm/batch_norm.cl", job);
-  const Address input = job.is_forward() || job.training ? job["input"] : Address{};
-  add_steps(plan, job, program, teams, runs, input, [&](const char* kernel, auto... tensors) {
-    teams.launch(plan, program, kernel, job.sets * runs.runs, runs.run_length, runs, tensors...);
-  });
+  add_steps(plan, job, program, teams, runs, input_to_apply(job),
+            [&](const char* kernel, auto... tensors) {
+              teams.launch(plan, program, kernel, job.sets * runs.runs, runs.cuts.run_length, runs,
+                           tensors...);
+            });
 }
 
 CandidateList<Norm> rows_candidates(const Norm& tuned, const Target& target) {
@@ -104,14 +123,9 @@ void add_channels(Plan& plan, const Norm& job, Index width, Index groups_per_cor
   const Index per_lane = std::clamp<Index>(round_up(to_fill, 4), 8, 64);
   const Index pixels = std::min(job.outer, per_lane * lanes),
               stretches = ceil_div(job.outer, pixels);
-  shared::Runs runs = runs_of(job, pixels);
-  if (is_planar) {
-    runs.abreast = divisor(job.inner / width);
-    runs.depth = job.outer * width;
-    runs.runs = stretches * job.inner / width;
-    runs.run_length = pixels * width;
-    runs.per_run = pixels * runs.pitch;
-  }
+  const Index values_of_a_pixel = is_planar ? width : 1;
+  shared::Runs runs = runs_of(job, job.inner / values_of_a_pixel, pixels * values_of_a_pixel,
+                              pixels * job.sets * job.inner);
   runs.columns = columns;
   runs.blocks = blocks;
 
@@ -126,6 +140,28 @@ void add_channels(Plan& plan, const Norm& job, Index width, Index groups_per_cor
             });
 }
 
+// Rows of a few small pixels are whole chunks. A run is as long as plain sums allow.
+void add_pixels(Plan& plan, const Norm& job) {
+  constexpr Index longest_row = 1024, most_rows = 128;
+  const Teams teams{Teams::chunk, 1, 1};
+  const Index pixels_in_a_row = job.sets < 4 * Teams::chunk ? Teams::chunk : 1;
+  const Index columns = equal_piece(job.sets, longest_row), blocks = ceil_div(job.sets, columns);
+  const Index to_fill = ceil_div(job.outer * blocks, pixels_in_a_row * plan.device().cores);
+  const Index pixels =
+      std::min(std::clamp<Index>(to_fill, 16, most_rows) * pixels_in_a_row, job.outer);
+  shared::Runs runs = runs_of(job, 1, pixels, pixels * job.sets);
+  runs.step = pixels_in_a_row * job.sets;
+  runs.columns = columns;
+  runs.blocks = blocks;
+  const Program program =
+      program_for("norm/batch_pixels.cl", job).with({{"LONGEST_ROW", longest_row}});
+  add_steps(plan, job, program, teams, runs, input_to_apply(job),
+            [&](const char* kernel, auto... tensors) {
+              plan.launch(teams.specialised(program, plan.device()), kernel,
+                          {runs.runs * blocks, 1}, runs, tensors...);
+            });
+}
+
 // They differ in how finely they share out the work, so they have one program.
 CandidateList<Norm> channels_candidates(const Norm& tuned, const Target& target) {
   const bool is_planar = has_planes(tuned);
@@ -135,10 +171,11 @@ CandidateList<Norm> channels_candidates(const Norm& tuned, const Target& target)
   const Index width = channel_width(target.device, tuned.type, is_planar ? tuned.inner : tuned.sets,
                                     widest_in_registers(target.device));
   CandidateList<Norm> candidates;
+  if (target.device.is_cpu) candidates.list.push_back({"cpu", true, add_pixels});
   for (const Index groups : {8, 4, 16}) {
     candidates.list.push_back(
         {fmt::format("{}-{}", width, groups),
-         (groups == 8 || !target.device.is_cpu) && (!is_planar || is_narrow(tuned.type)),
+         !target.device.is_cpu && (!is_planar || is_narrow(tuned.type)),
          [=](Plan& plan, const Norm& job) { add_channels(plan, job, width, groups); }});
   }
   return candidates;

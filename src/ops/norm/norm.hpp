@@ -47,6 +47,7 @@ std::vector<Tensor> norm_tensors(const Norm& job, Precision precision);
 inline Index norm_flops(const Norm& job) { return 8 * job.outer * job.sets * job.inner; }
 // Best guess first, and the reference last.
 std::vector<Family<Norm>> batch_norm_families(Direction direction);
+std::vector<Family<Norm>> layer_norm_families(Direction direction);
 
 void add_norm_reference(Plan& plan, const Norm& job);
 

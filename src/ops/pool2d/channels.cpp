@@ -53,16 +53,30 @@ void add_forward(Plan& plan, const Pool& job, Index width, Index groups_per_core
   const Device& device = plan.device();
   if (!takes_teams(job, device))
     return launch_over(plan, job, width, "forward", job.output, job["input"], output, winners);
+  const Index vectors = job.channels / width, threads = small_group(device);
+  const Index wanted = ceil_div(groups_per_core * device.cores * 3, 4);
+  // A second launch is worth it for stretches of at least so many pixels.
+  constexpr Index least_stretch = 1024;
+  const Index most_stretches = std::clamp<Index>(job.taps() / least_stretch, 1, threads);
   // Fewer columns make more groups, until their loads are too short.
-  const Index vectors = job.channels / width;
-  Index columns = std::min<Index>(16, small_group(device));
-  while (columns >= 2 * vectors || (columns > 2 && job.batch * ceil_div(vectors, columns) <
-                                                       groups_per_core * device.cores * 3 / 4))
+  Index columns = std::min<Index>(16, threads);
+  while (columns >= 2 * vectors ||
+         (columns > 2 && job.batch * ceil_div(vectors, columns) * most_stretches < wanted))
     columns /= 2;
   const Index blocks = ceil_div(vectors, columns);
-  plan.launch(program_for(job, device, width), "forward_in_teams",
-              {job.batch * blocks, small_group(device)}, packed(job), int32(columns),
-              divisor(blocks), job["input"], output, winners);
+  const Index length =
+      ceil_div(job.taps(), std::min(ceil_div(wanted, job.batch * blocks), most_stretches));
+  const Index stretches = ceil_div(job.taps(), length);
+
+  const Program program = program_for(job, device, width);
+  const Address partial =
+      stretches > 1 ? plan.allocate(2 * job.batch * stretches * job.channels) : Address{};
+  plan.launch(program, "forward_in_teams", {job.batch * stretches * blocks, threads}, packed(job),
+              int32(columns), divisor(blocks), divisor(stretches), int32(length), job["input"],
+              output, winners, partial);
+  if (!partial) return;
+  plan.launch(program, "merge_stretches", {job.batch * vectors, threads}, packed(job),
+              int32(stretches), partial, output, winners);
 }
 
 void add_steps(Plan& plan, Pool job, Index width, Index groups_per_core) {

@@ -84,12 +84,25 @@ void add_loops(Plan& plan, const Pool& job) {
 }
 
 void add_for_cpu(Plan& plan, const Pool& job) {
-  const Program program = Program{"pool/planes.cl"}.storing({job.type});
+  constexpr Index most_pixels = 8192, usual_pixels = 512;
+  const auto [reach_y, reach_x] = job.reach();
+  if (volume({reach_y, reach_x}) > most_pixels) return add_loops(plan, job);
+  // A tile is large enough that few pixels are copied twice, and if possible small enough for the
+  // nearest cache.
+  const Index whole_rows = (job.output.width - 1) * job.stride.width + reach_x;
+  const Index width =
+      std::min({whole_rows, std::max(usual_pixels, 4 * reach_x), most_pixels / reach_y});
+  const Index height = std::min(std::max(usual_pixels / width, 4 * reach_y), most_pixels / width);
+  const int rows = int32((height - reach_y) / job.stride.height + 1),
+            columns = int32((width - reach_x) / job.stride.width + 1);
+  const Program program =
+      Program{"pool/planes.cl", {{"MOST_PIXELS", most_pixels}}}.storing({job.type});
   const Grid grid{ceil_div(planes_of(job), 8), 1};
   if (job.is_forward())
-    return plan.launch(program, "forward", grid, packed(job), job["input"], job["output"]);
-  plan.launch(program, "backward", grid, packed(job), job["grad_output"], job["input"],
-              job["grad_input"]);
+    return plan.launch(program, "forward", grid, packed(job), rows, columns, job["input"],
+                       job["output"]);
+  plan.launch(program, "backward", grid, packed(job), rows, columns, job["grad_output"],
+              job["input"], job["grad_input"]);
 }
 
 CandidateList<Pool> windows_candidates(const Pool& job, const Target& target) {
@@ -120,21 +133,34 @@ CandidateList<Pool> windows_candidates(const Pool& job, const Target& target) {
 }
 
 void add_rows(Plan& plan, const Pool& job, const Teams& teams) {
-  const auto launch_rows = [&](const char* kernel, auto... tensors) {
-    teams.launch(plan, Program{"pool/rows.cl"}.storing({job.type}), kernel, planes_of(job),
-                 pixels_of(job), int32(job.accumulate), tensors...);
-  };
-  if (job.is_forward())
-    return launch_rows(job.is_max ? "largest" : "mean", job["input"], job["output"]);
-  launch_rows(job.is_max ? "largest_gradient" : "mean_gradient", job["grad_output"], job["input"],
-              job["grad_input"]);
+  const Program program = Program{"pool/rows.cl"}.storing({job.type});
+  const Index planes = planes_of(job), pixels = pixels_of(job);
+  Address surveys;
+  if (job.is_max) {
+    surveys = teams.survey(plan, 2, program, "survey_winners", planes, pixels, job["input"]);
+  } else if (job.is_forward()) {
+    surveys = teams.survey(plan, 1, program, "survey_sums", planes, pixels, job["input"]);
+  }
+  if (job.is_forward()) {
+    return teams.launch_per_row(plan, program, job.is_max ? "largest" : "mean", planes, pixels,
+                                int32(job.accumulate), job["input"], job["output"], surveys);
+  }
+  teams.launch(plan, program, job.is_max ? "largest_gradient" : "mean_gradient", planes, pixels,
+               int32(job.accumulate), job["grad_output"], job["input"], job["grad_input"], surveys);
 }
 
+bool planes_are_rows(const Pool& job) { return job.layout == Layout::nchw && job.is_global(); }
+constexpr const char* why_planes_are_no_rows = "takes global pooling in NCHW";
+
 CandidateList<Pool> rows_candidates(const Pool& job, const Target& target) {
-  if (job.layout != Layout::nchw) return {.declined = "takes NCHW"};
-  if (!job.is_global()) return {.declined = "takes global pooling"};
+  if (!planes_are_rows(job)) return {.declined = why_planes_are_no_rows};
   if (pixels_of(job) > 1 << 24) return {.declined = "takes planes of up to 2^24 pixels"};
   return in_teams<Pool, pixels_of, add_rows>(job, target);
+}
+
+CandidateList<Pool> long_rows_candidates(const Pool& job, const Target& target) {
+  if (!planes_are_rows(job)) return {.declined = why_planes_are_no_rows};
+  return in_stretches<Pool, pixels_of, add_rows>(job, target);
 }
 
 void add_reference(Plan& plan, const Pool& job) {
@@ -181,7 +207,8 @@ shared::Pooling packed(const Pool& job) {
 }
 
 std::vector<Family<Pool>> pool_families(Direction /*direction*/) {
-  return {{"rows", rows_candidates},
+  return {{"long_rows", long_rows_candidates},
+          {"rows", rows_candidates},
           {"pool", windows_candidates},
           {"channels", pool_channels_candidates},
           {reference_name, always<Pool, add_reference>}};

@@ -5,6 +5,7 @@
 
 #include "cores/held.hpp"
 #include "cores/reduce.hpp"
+#include "cores/short_rows.hpp"
 #include "ops/definition.hpp"
 
 namespace kernpick {
@@ -13,13 +14,15 @@ namespace {
 
 Index size_of(const Job<Softmax>& job) { return job.op.size; }
 
+int period_of(const Softmax& op) { return int32(op.causal ? op.rows : 0); }
+
 // `launch` takes the kernel's name, the count of rows, their size and the other arguments.
 template <class Launch>
 void with_arguments(const Job<Softmax>& job, Launch launch) {
   const Softmax& op = job.op;
   if (job.is_forward()) {
-    launch("softmax", op.batch * op.rows, op.size, op.scale, int32(op.causal ? op.rows : 0),
-           int32(job.accumulate), job["input"], job["lengths"], job["output"]);
+    launch("softmax", op.batch * op.rows, op.size, op.scale, period_of(op), int32(job.accumulate),
+           job["input"], job["lengths"], job["output"]);
   } else {
     launch("softmax_gradient", op.batch * op.rows, op.size, op.scale, int32(job.accumulate),
            job["grad_output"], job["grad_input"], job["output"]);
@@ -31,8 +34,21 @@ Program rows_program(const Job<Softmax>& job) {
 }
 
 void add_steps(Plan& plan, const Job<Softmax>& job, const Teams& teams) {
+  const Softmax& op = job.op;
+  const Program program = rows_program(job);
+  const Index rows = op.batch * op.rows;
+  const Address surveys = job.is_forward()
+                              ? teams.survey(plan, 2, program, "survey", rows, op.size, op.scale,
+                                             period_of(op), job["input"], job["lengths"])
+                              : teams.survey(plan, 1, program, "survey_gradient", rows, op.size,
+                                             job["grad_output"], job["output"]);
   with_arguments(
-      job, [&](const auto&... arguments) { teams.launch(plan, rows_program(job), arguments...); });
+      job, [&](const auto&... arguments) { teams.launch(plan, program, arguments..., surveys); });
+}
+
+void add_tiles(Plan& plan, const Job<Softmax>& job, const Tiles& tiles) {
+  const Program program = Program{"norm/softmax_short.cl"}.storing({job.type});
+  with_arguments(job, [&](const auto&... arguments) { tiles.launch(plan, program, arguments...); });
 }
 
 // A call may shorten the rows to what is no whole vectors.
@@ -66,6 +82,8 @@ void add_reference(Plan& plan, const Job<Softmax>& job) {
 
 std::vector<Family<Job<Softmax>>> families(Direction /*direction*/) {
   return {{"held", held_candidates},
+          {"short_rows", in_tiles<Job<Softmax>, size_of, add_tiles>},
+          {"long_rows", in_stretches<Job<Softmax>, size_of, add_steps>},
           {"rows", in_teams<Job<Softmax>, size_of, add_steps>},
           {reference_name, always<Job<Softmax>, add_reference>}};
 }

@@ -4,6 +4,7 @@
 
 #include "cores/reduce.hpp"
 #include "cores/rows.hpp"
+#include "cores/short_rows.hpp"
 #include "ops/definition.hpp"
 
 namespace kernpick {
@@ -23,11 +24,12 @@ Program reference_program(const LossJob& job) {
 }
 
 // The number of rows that the mean is taken over, as a float in scratch.
-Address count_labels(Plan& plan, const LossJob& job, const Teams& teams) {
+Address count_labels(Plan& plan, const LossJob& job) {
   plan.require(support_program());  // a larger batch has several stretches
   const Index length = std::min<Index>(job.batch, 8192);
   const Index stretches = ceil_div(job.batch, length);
   const Address counts = plan.allocate(stretches + 1);
+  const Teams teams = teams_for(plan.device(), job.op.classes, job.type).front();
   teams.sharing(length, 4).launch(plan, rows_program(job), "count_labels", stretches, length,
                                   int32(job.batch), int32(job.op.ignore_index), job["labels"],
                                   counts);
@@ -37,21 +39,42 @@ Address count_labels(Plan& plan, const LossJob& job, const Teams& teams) {
   return counts + stretches;
 }
 
-void add_forward(Plan& plan, const LossJob& job, const Teams& teams) {
-  const Index batch = job.batch;
-  const Address count = count_labels(plan, job, teams);
-  const Address losses = plan.allocate(batch);
-  teams.launch(plan, rows_program(job), "row_losses", batch, job.op.classes,
-               int32(job.op.ignore_index), job["logits"], job["labels"], count, losses);
-  sum_rows(plan, View::dense(losses, 1, batch, batch),
+void sum_losses(Plan& plan, const LossJob& job, Address losses, Index count) {
+  sum_rows(plan, View::dense(losses, 1, count, count),
            Destination::vector(job["loss"], 1, job.accumulate));
 }
 
-void add_backward(Plan& plan, const LossJob& job, const Teams& teams) {
-  const Address count = count_labels(plan, job, teams);
-  teams.launch(plan, rows_program(job), "backward", job.batch, job.op.classes,
-               int32(job.op.ignore_index), job.scalar("grad_loss"), int32(job.accumulate),
-               job["logits"], job["labels"], count, job["loss_scale"], job["grad_logits"]);
+void add_rows(Plan& plan, const LossJob& job, const Teams& teams) {
+  const Program program = rows_program(job);
+  const Index batch = job.batch, classes = job.op.classes;
+  const int ignored = int32(job.op.ignore_index);
+  const Address count = count_labels(plan, job);
+  const Address surveys = teams.survey(plan, 2, program, "survey", batch, classes, job["logits"]);
+  if (!job.is_forward()) {
+    return teams.launch(plan, program, "backward", batch, classes, ignored, job.scalar("grad_loss"),
+                        int32(job.accumulate), job["logits"], job["labels"], count,
+                        job["loss_scale"], job["grad_logits"], surveys);
+  }
+  const Address losses = plan.allocate(batch);
+  teams.launch_per_row(plan, program, "row_losses", batch, classes, ignored, job["logits"],
+                       job["labels"], count, losses, surveys);
+  sum_losses(plan, job, losses, batch);
+}
+
+void add_tiles(Plan& plan, const LossJob& job, const Tiles& tiles) {
+  const Program program = Program{"norm/cross_entropy_short.cl"}.storing({job.type});
+  const Index batch = job.batch, classes = job.op.classes;
+  const int ignored = int32(job.op.ignore_index);
+  const Address count = count_labels(plan, job);
+  if (!job.is_forward()) {
+    return tiles.launch(plan, program, "backward", batch, classes, ignored, job.scalar("grad_loss"),
+                        int32(job.accumulate), job["logits"], job["labels"], count,
+                        job["loss_scale"], job["grad_logits"]);
+  }
+  const Address losses = plan.allocate(tiles.count(batch, classes));
+  tiles.launch(plan, program, "tile_losses", batch, classes, ignored, job["logits"], job["labels"],
+               count, losses);
+  sum_losses(plan, job, losses, tiles.count(batch, classes));
 }
 
 // The same count, as an int; nowhere if there is no room, since a reference must do without
@@ -87,11 +110,12 @@ void add_backward_reference(Plan& plan, const LossJob& job) {
 }
 
 std::vector<Family<LossJob>> families(Direction direction) {
-  if (direction == Direction::forward)
-    return {{"rows", in_teams<LossJob, classes_of, add_forward>},
-            {reference_name, always<LossJob, add_forward_reference>}};
-  return {{"rows", in_teams<LossJob, classes_of, add_backward>},
-          {reference_name, always<LossJob, add_backward_reference>}};
+  return {
+      {"short_rows", in_tiles<LossJob, classes_of, add_tiles>},
+      {"long_rows", in_stretches<LossJob, classes_of, add_rows>},
+      {"rows", in_teams<LossJob, classes_of, add_rows>},
+      {reference_name, direction == Direction::forward ? always<LossJob, add_forward_reference>
+                                                       : always<LossJob, add_backward_reference>}};
 }
 
 std::vector<Tensor> tensors_of(const LossJob& job, Precision /*precision*/) {
