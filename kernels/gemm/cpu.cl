@@ -1,19 +1,11 @@
-// The matrix core's CPU main loop. A group is one work-item, and computes one block of c. For each
-// slice of the depth it packs a narrow panel of b, which stays in the first-level cache, and runs
-// a register tile down the block. Elements of a are broadcast from where they lie, or from a
-// widened copy if they have 16 bits.
-//   WIDTH            floats in a native vector
-//   ITEM_M, VECTORS  the register tile: rows, and vectors in each
-//   BLOCK_K          the depth of a slice
-//   IN_PAIRS         whether it multiplies pairs of bfloat16
-//   LARGEST_BLOCK, LONGEST_SIDE, MOST_ROWS  bound the block, whose size is an argument
-#include "gemm/product.cl"
-#include "lib/transpose8.cl"
+// The matrix core's usual CPU main loop. For each slice of the depth it packs a narrow panel of b,
+// which stays in the first-level cache, and runs a register tile down the block. Elements of a are
+// broadcast from where they lie, or from a widened copy if they have 16 bits.
+//   IN_PAIRS   whether it multiplies pairs of bfloat16
+//   MOST_ROWS  of a block
+#include "gemm/cpu_block.cl"
 
-#define ITEM_N (VECTORS * WIDTH)
 #define WIDENED_ROW (BLOCK_K + 16)  // so that rows lie in different sets of the cache
-#define ALIGNED __attribute__((aligned(64)))
-typedef PASTE(float, WIDTH) Vector;
 
 #if IN_PAIRS
 #include "gemm/atom_avx512_bf16.cl"
@@ -22,44 +14,6 @@ INLINE Vector multiply_atom(Vector sums, Vector a, Vector b) { return sums + a *
 INLINE void pair_rows(float* panel, int depth) {}
 INLINE void keep_sixteen(float* row, int k, float16 values) { *(float16*)(row + k) = values; }
 #endif
-
-// Offsets of `count` indices from `first`. Those at `end` or beyond repeat the last before it.
-INLINE void tabulate(int* offsets, const Axis axis, uint first, int count, uint end) {
-  for (int i = 0; i < count; ++i) offsets[i] = locate(axis, min(first + i, end - 1));
-}
-
-INLINE bool are_adjacent(const int* offsets) {
-  return all(vload8(0, offsets) == offsets[0] + (int8)(0, 1, 2, 3, 4, 5, 6, 7));
-}
-
-INLINE float8 gather8(global const Element* from, const int* at) {
-  return (float8)(load(from + at[0]), load(from + at[1]), load(from + at[2]), load(from + at[3]),
-                  load(from + at[4]), load(from + at[5]), load(from + at[6]), load(from + at[7]));
-}
-
-// Packs eight lines as columns of a panel, whichever way they run in memory. `depth` is a multiple
-// of 8.
-INLINE void pack_eight(float* panel, const int leading_dim, global const Element* b,
-                       const int* lines, const int* depths, int depth) {
-  if (are_adjacent(lines)) {
-    b += lines[0];
-    for (int k = 0; k < depth; ++k) *(float8*)(panel + k * leading_dim) = LOAD(8, b + depths[k]);
-    return;
-  }
-  for (int k = 0; k < depth; k += 8) {
-    float8 block[8];
-    if (are_adjacent(depths + k)) {
-#pragma unroll
-      for (int i = 0; i < 8; ++i) block[i] = LOAD(8, b + depths[k] + lines[i]);
-      transpose8(block);
-#pragma unroll
-      for (int i = 0; i < 8; ++i) *(float8*)(panel + (k + i) * leading_dim) = block[i];
-    } else {
-      for (int i = k; i < k + 8; ++i)
-        *(float8*)(panel + i * leading_dim) = gather8(b + depths[i], lines);
-    }
-  }
-}
 
 // Copies a slice of a's rows, as the atom takes them.
 INLINE void widen(float* copy, global const Element* a, const int* rows, int height,
@@ -81,7 +35,6 @@ INLINE void widen(float* copy, global const Element* a, const int* rows, int hei
   }
 }
 
-// Each slice is summed apart and then added, which keeps long sums accurate.
 INLINE void multiply(float* sums, int leading_dim, bool first_slice, global const Element* a,
                      const int* rows, const int* depths, int depth, const float* panel,
                      const float* widened_a) {
@@ -102,69 +55,7 @@ INLINE void multiply(float* sums, int leading_dim, bool first_slice, global cons
             columns[j]);
     }
   }
-#pragma unroll
-  for (int i = 0; i < ITEM_M; ++i) {
-    Vector* to = (Vector*)(sums + i * leading_dim);
-#pragma unroll
-    for (int j = 0; j < VECTORS; ++j) to[j] = first_slice ? tile[i][j] : to[j] + tile[i][j];
-  }
-}
-
-// The block's sums, and where they go.
-typedef struct {
-  float* sums;
-  int leading_dim, height, width;
-  const int *rows, *columns;
-} Block;
-
-INLINE void add_bias(const Block block, const Share share, const Epilogue epilogue,
-                     global const Weight* bias) {
-  for (int i = 0; i < block.height; ++i) {
-    float* row = block.sums + i * block.leading_dim;
-    const float of_row = row_bias(epilogue, bias, share.matrix, share.row + i);
-    for (int j = 0; j < block.width; j += 8) *(float8*)(row + j) += of_row;
-    for (int j = 0; epilogue.bias_per_column && j < block.width; ++j)
-      row[j] += column_bias(epilogue, bias, share.matrix, share.column + j);
-  }
-}
-
-// Stores up to 8 x 8 sums from (top, left), whichever way they run in c.
-INLINE void store_square(const Block block, int top, int left, global Result* c,
-                         const Epilogue epilogue) {
-  const float* from = block.sums + top * block.leading_dim + left;
-  const int* rows = block.rows + top;
-  const int* columns = block.columns + left;
-  const int height = min(8, block.height - top);
-  const int width = min(8, block.width - left);
-  if (width == 8 && are_adjacent(columns)) {
-    for (int i = 0; i < height; ++i) {
-      store_results8(epilogue, c + rows[i] + columns[0],
-                     *(const float8*)(from + i * block.leading_dim));
-    }
-  } else if (height == 8 && width == 8 && are_adjacent(rows)) {
-    float8 square[8];
-#pragma unroll
-    for (int i = 0; i < 8; ++i) square[i] = *(const float8*)(from + i * block.leading_dim);
-    transpose8(square);
-#pragma unroll
-    for (int j = 0; j < 8; ++j) store_results8(epilogue, c + rows[0] + columns[j], square[j]);
-  } else {
-    for (int i = 0; i < height; ++i) {
-      for (int j = 0; j < width; ++j) {
-        store_result(epilogue, c + rows[i] + columns[j], from[i * block.leading_dim + j]);
-      }
-    }
-  }
-}
-
-// Takes the squares in the order in which they lie in c.
-INLINE void store_block(const Block block, global Result* c, const Epilogue epilogue) {
-  const bool along_rows = block.width == 1 || block.columns[1] == block.columns[0] + 1;
-  for (int outer = 0; outer < (along_rows ? block.height : block.width); outer += 8) {
-    for (int inner = 0; inner < (along_rows ? block.width : block.height); inner += 8) {
-      store_square(block, along_rows ? outer : inner, along_rows ? inner : outer, c, epilogue);
-    }
-  }
+  add_tile(sums, leading_dim, first_slice, tile);
 }
 
 kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Result, c),
@@ -177,12 +68,7 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Resul
   const Share share = share_of(product, get_group_id(0));
   const int m = product.c.rows.size;
   const int n = product.c.columns.size;
-  const Block block = {sums,
-                       product.tile_n,
-                       min(product.tile_m, m - share.row),
-                       min(product.tile_n, n - share.column),
-                       rows,
-                       columns};
+  const Block block = block_of(product, share, sums, rows, columns);
   global const Element* a = START(a) + matrix_at(product.a, share.matrix);
   global const Element* b = START(b) + matrix_at(product.b, share.matrix);
   tabulate(rows, product.a.rows, share.row, (product.tile_m + 7) & ~7, m);
@@ -207,9 +93,5 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Resul
       }
     }
   }
-
-  if (bias_buffer) add_bias(block, share, product.epilogue, START(bias));
-  tabulate(rows, product.c.rows, share.row, block.height, m);
-  tabulate(columns, product.c.columns, share.column, block.width, n);
-  store_block(block, START(c) + matrix_at(product.c, share.result), product.epilogue);
+  store_block(block, product, share, START(c), OPTIONAL(bias));
 }

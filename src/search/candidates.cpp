@@ -1,6 +1,7 @@
 #include "search/candidates.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "search/entry.hpp"
 
@@ -57,10 +58,13 @@ Candidate admitted(Candidate candidate, const Task& task, const Target& target) 
   return candidate;
 }
 
+void keep_those_of(Search search, std::vector<Candidate>& candidates) {
+  if (search != Search::thorough) std::erase_if(candidates, std::not_fn(&Candidate::standard));
+}
+
 std::vector<Candidate> list_unplanned(const Task& task, const Target& target, Search search) {
   std::vector<Candidate> list = task.candidates(target);
-  std::erase_if(
-      list, [&](const Candidate& each) { return !each.standard && search != Search::thorough; });
+  keep_those_of(search, list);
   for (Candidate& candidate : list) decline_if_switched_off(candidate, target);
   return list;
 }
@@ -137,9 +141,16 @@ Candidate candidate_named(const Task& task, const Target& target, const std::str
                       : Identity{each.identity.family, each.identity.parameters}.name() == name ||
                             (each.name == family_in(name) && !each.is_usable());
   };
-  if (const auto meant = found ? std::vector<Candidate>{} : admit_if(task, target, is_meant);
-      !meant.empty())
-    found = meant.front();
+  const auto look_for = [&](const auto& wanted) {
+    if (const auto all = found ? std::vector<Candidate>{} : admit_if(task, target, wanted);
+        !all.empty())
+      found = all.front();
+  };
+  look_for(is_meant);
+  // MatMul's gradients have a loop each, and the first may have another partner by now.
+  look_for([&](const Candidate& each) {
+    return each.name.substr(0, each.name.find('+')) == name.substr(0, name.find('+'));
+  });
   // Its loop was the portable one on every device whose matrix units it did not use.
   if (!found) found = find_candidate(task, target, name + "@gemm");
   if (!found) {

@@ -16,6 +16,8 @@ std::vector<Candidate> list_candidates(const Task& task, const Target& target, S
 
 // The same without planning any, which is quicker: one that would not fit is not declined yet.
 std::vector<Candidate> list_unplanned(const Task& task, const Target& target, Search search);
+// Drops those that the search does not list.
+void keep_those_of(Search search, std::vector<Candidate>& candidates);
 
 // Plans it, to set its scratch, or to decline it if it does not fit.
 Candidate admitted(Candidate candidate, const Task& task, const Target& target);

@@ -68,6 +68,14 @@ TEST_P(Products, LongRowsAndWideFilters) {
   examine_all_directions(Conv2d{2, 2, 2, {20, 23}, 19, 9, 1, 1, 2, true});
 }
 
+// A CPU takes their channels as the lanes of a vector.
+TEST_P(Products, SmallDepthwisePlanes) {
+  if (!target().device.is_cpu) GTEST_SKIP() << "a GPU takes them as any others";
+  examine_all_directions(
+      Conv2d{5, 11, 11, {6, 7}, {9, 3}, {5, 1}, {1, 2}, {1, 2}, 11, true, Activation::relu});
+  examine_all_directions(ConvTranspose2d{2, 8, 8, 2, 2, 0, 3, 1, 8, true});
+}
+
 TEST_P(Products, ExtraPadding) {
   Conv2d op = small;
   op.filter = {4, 2};
@@ -113,6 +121,22 @@ TEST_P(Products, MatrixProducts) {
   }
   examine<Forward<MatMul>>(MatMul{.batch = 70, .m = 10, .n = 10, .k = 256});
   examine<Forward<MatMul>>(MatMul{.batch = 1, .m = 1, .n = 300, .k = 1});
+}
+
+TEST_P(Products, ACpuPacksLargeOnesInPiecesIfNeedBe) {
+  if (!target().device.is_cpu) GTEST_SKIP() << "the family is for CPUs";
+  const MatMul op{2, 530, 515, 300, true};
+  const std::string name = usable(candidates<Forward<MatMul>>(context(), op)).front();
+  ASSERT_EQ(family_of(name), "packed");
+  const auto example = example_of<Forward<MatMul>>(op);
+  for (const std::int64_t limit : {target().scratch_limit, std::int64_t{1} << 21}) {
+    target().scratch_limit = limit;
+    EXPECT_TRUE(solves(context(), Fixed<Forward<MatMul>>{context(), op, name}, example)) << limit;
+  }
+  target().scratch_limit = 1 << 24;
+  const Dense layer{37, 300, 50, true, Activation::relu, DataType::bfloat16};
+  EXPECT_TRUE(solves(context(), Fixed<BackpropWeights<Dense>>{context(), layer, name},
+                     example_of<BackpropWeights<Dense>>(layer)));
 }
 
 // One running float32 sum of this length is outside the bound.

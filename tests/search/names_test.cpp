@@ -74,6 +74,15 @@ TEST(Names, OfARetiredFamilyStillWork) {
   EXPECT_EQ(layer.report().selected, "deep/cpu-32x5");
 }
 
+TEST(Names, OfTwoLoopsWorkWhenTheFirstHasAnotherPartner) {
+  const detail::Task task = detail::parse_task("backward matmul batch=500 m=30 n=12 k=18");
+  const detail::Target& target = described_gpus.at("nvidia");
+  EXPECT_THAT(detail::candidate_named(task, target, "tiny/5x5-16a+2x6-7").name,
+              testing::StartsWith("tiny/5x5-16a"));
+  EXPECT_THAT([&] { detail::candidate_named(task, target, "tiny/9x9-16a+2x6-7"); },
+              IsRefused("there is no candidate"));
+}
+
 TEST(Lists, WithoutDirectADepthwiseLayerHasAMatrixProduct) {
   const detail::Task task = detail::parse_task(
       "forward conv2d batch=8 in_channels=32 out_channels=32 input=28 filter=3 groups=32");

@@ -190,17 +190,6 @@ View as_stored(const View& lines_by_depth, Along columns) {
   return columns == Along::depth ? lines_by_depth : lines_by_depth.transposed();
 }
 
-// Some of c's rows, whose axes must be plain.
-Product rows_of(Product product, Index first, Index count) {
-  for (View* view : {&product.a, &product.c}) {
-    const Index stride = view->rows.inner().stride;
-    view->base = view->base + first * stride;
-    view->rows = {Level{count, stride}};
-  }
-  product.epilogue.bias = product.epilogue.bias + first * product.epilogue.bias_per_row;
-  return product;
-}
-
 // Where the operands' copies do not fit in scratch, it halves the larger one.
 void multiply_in_pieces(Plan& plan, const Product& product, Along a_columns, Along b_columns,
                         const Choice& choice) {
@@ -213,18 +202,13 @@ void multiply_in_pieces(Plan& plan, const Product& product, Along a_columns, Alo
                      volume({parts, product.count, product.m(), product.k()}),
               of_b = elements_to_copy(b, product.count, fetching) +
                      volume({parts_of_b, product.count, product.n(), product.k()});
-  const Product by_rows = of_a >= of_b ? product : product.transposed();
-  const bool can_halve =
-      by_rows.m() > block_lines && by_rows.a.rows.is_plain() && by_rows.c.rows.is_plain();
   // This leaves a quarter as much again for the rest.
   const Index floats = (of_a + of_b) / 4 * 5 * bytes_of(product.type()) / float_bytes;
-  if (floats > 0 && plan.room_for(floats) == 0 && can_halve) {
-    const Index half = round_up(by_rows.m() / 2, block_lines);
-    for (const Product& piece :
-         {rows_of(by_rows, 0, half), rows_of(by_rows, half, by_rows.m() - half)})
-      multiply_in_pieces(plan, of_a >= of_b ? piece : piece.transposed(), a_columns, b_columns,
-                         choice);
-    return;
+  if (floats > 0 && plan.room_for(floats) == 0) {
+    const std::vector<Product> pieces = halves(product, of_a >= of_b, block_lines);
+    for (const Product& piece : pieces)
+      multiply_in_pieces(plan, piece, a_columns, b_columns, choice);
+    if (!pieces.empty()) return;
   }
   const Plan::Scope scope{plan};
   const BlockProduct blocks{

@@ -57,6 +57,8 @@ using ListMainLoops = MainLoops (*)(const Product&, const Target&);
 
 // Portable OpenCL C: the CPU loop on a CPU, else tiles in local memory.
 MainLoops portable_loops(const Product& product, const Target& target);
+// A CPU's for large products, which packs both operands first.
+MainLoops packed_loops(const Product& product, const Target& target);
 // NVIDIA's matrix units.
 MainLoops mma_loops(const Product& product, const Target& target);
 // Hopper's, with its tensor copy engine.
@@ -105,6 +107,7 @@ inline constexpr auto main_loop_families = std::to_array<MainLoopFamily>({
     {"dpas2d", dpas_2d_loops, Patching::pointwise, false},
     {"dpas", dpas_loops, Patching::any, true},
     {"subgroup", subgroup_loops, Patching::any, false},
+    {"packed", packed_loops, Patching::none, false},
     {"gemm", portable_loops, Patching::any, true},
     {"clblast", clblast_loops, Patching::any, false},
 });

@@ -20,6 +20,16 @@ Destination row_sums_of(const Product& product) {
                              product.epilogue.accumulate);
 }
 
+Product rows_of(Product product, Index first, Index count) {
+  for (View* view : {&product.a, &product.c}) {
+    const Index stride = view->rows.inner().stride;
+    view->base = view->base + first * stride;
+    view->rows = {Level{count, stride}};
+  }
+  product.epilogue.bias = product.epilogue.bias + first * product.epilogue.bias_per_row;
+  return product;
+}
+
 }  // namespace
 
 // The rms error of a running sum is below 3e-8 * sqrt(roundings / 2); it gets half the variance.
@@ -88,6 +98,16 @@ void launch_product(Plan& plan, const Product& product, const TileGrid& grid) {
     }
   }
   if (!with_sums) sum_rows_of_a(plan, product);
+}
+
+std::vector<Product> halves(const Product& product, bool of_rows, Index lines) {
+  const Product by_rows = of_rows ? product : product.transposed();
+  if (by_rows.m() <= lines || !by_rows.a.rows.is_plain() || !by_rows.c.rows.is_plain()) return {};
+  const Index half = round_up(by_rows.m() / 2, lines);
+  const Product first = rows_of(by_rows, 0, half),
+                second = rows_of(by_rows, half, by_rows.m() - half);
+  if (of_rows) return {first, second};
+  return {first.transposed(), second.transposed()};
 }
 
 void sum_rows_of_a(Plan& plan, const Product& product) {

@@ -25,6 +25,10 @@ struct TileGrid {
 
 void launch_product(Plan& plan, const Product& product, const TileGrid& grid);
 
+// The products that give the two halves of c's rows, or of its columns, cut at a multiple of
+// `lines`. None if there are too few, or if they have no single stride.
+std::vector<Product> halves(const Product& product, bool of_rows, Index lines);
+
 // Fills Product::a_row_sums, if it is set, in a pass of its own.
 void sum_rows_of_a(Plan& plan, const Product& product);
 

@@ -121,6 +121,14 @@ MainLoops thin_loops(const Product& product, const Device& device, Add add_for_g
   return loops;
 }
 
+// Of a square of sums that the registers hold beside several depths of both operands. A result is
+// cut into equal tiles within it, so that none is mostly padding.
+Index largest_side(const Device& device) {
+  return device.registers == RegisterBudget::large    ? 6
+         : device.registers == RegisterBudget::medium ? 5
+                                                      : 4;
+}
+
 constexpr Index most_vectors = 4;
 
 bool is_gemv(const Product& product) { return std::min(product.m(), product.n()) <= most_vectors; }
@@ -161,21 +169,25 @@ MainLoops dots_loops(const Product& given, const Target& target) {
 MainLoops tiny_loops(const Product& given, const Target& target) {
   if (is_gemv(given) || given.m() * given.n() > 1024)
     return {.declined = "takes results of at most 1024 elements, and no vectors"};
-  return thin_loops(
-      given, target.device, [&](MainLoops& loops, const Product& product, bool flipped) {
-        const bool along_depth = runs_along(product.a.columns) && runs_along(product.b.rows);
-        // Lanes along the depth, or else neighbouring tiles down a's columns.
-        if (!flipped)
-          add_gpu_loops(loops, {equal_piece(product.m(), 5), equal_piece(product.n(), 5), 32, true},
-                        product, target.device, flipped,
-                        runs_along(product.a.columns) || runs_along(product.b.rows));
-        if (!along_depth && runs_along(product.a.rows)) {
-          const Index rows = ceil_div(product.m(), 2);
-          add_gpu_loops(
-              loops, {2, equal_piece(product.n(), 10), std::max<Index>(128 / rows, 1) / 2, false},
-              product, target.device, flipped, true);
-        }
-      });
+  const Device& device = target.device;
+  return thin_loops(given, device, [&](MainLoops& loops, const Product& product, bool flipped) {
+    const bool a_along_depth = runs_along(product.a.columns),
+               b_along_depth = runs_along(product.b.rows);
+    const Index guess = largest_side(device);
+    for (const Index side : {guess, guess - 1, guess + 1}) {
+      // Lanes along the depth, or else neighbouring tiles down a's columns.
+      if (!flipped) {
+        add_gpu_loops(loops,
+                      {equal_piece(product.m(), side), equal_piece(product.n(), side), 32, true},
+                      product, device, flipped, side == guess && (a_along_depth || b_along_depth));
+      }
+      if (!(a_along_depth && b_along_depth) && runs_along(product.a.rows)) {
+        const Index lanes = std::max<Index>(128 / ceil_div(product.m(), 2), 1) / 2;
+        add_gpu_loops(loops, {2, equal_piece(product.n(), 2 * side), lanes, false}, product, device,
+                      flipped, side == guess);
+      }
+    }
+  });
 }
 
 }  // namespace kernpick::detail
