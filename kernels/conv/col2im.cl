@@ -1,5 +1,7 @@
 // The second half of a backward pass. `products` has a row for each channel and tap of a filter,
-// and a column for each output pixel. A work-item adds up those that meet one pixel of one channel.
+// and a column for each output pixel. Those that meet a pixel are added up.
+//   SEGMENT  on a CPU, the pixels of one row and channel that a work-item takes; on a GPU it takes
+//   1
 #include "conv/col2im.h"
 #include "lib/epilogue.cl"
 #include "lib/view.cl"
@@ -10,6 +12,7 @@
            distance = pixel + axis.padding - place * axis.stride.value;                    \
        place >= 0 && (uint)distance <= axis.reach; --place, distance += axis.stride.value)
 
+#if SEGMENT == 1
 kernel void col2im(const Col2im job, IN_AS(Wide, products), IN_AS(Weight, bias),
                    OUT_AS(Result, result)) {
   uint image = get_global_id(0);
@@ -39,3 +42,49 @@ kernel void col2im(const Col2im job, IN_AS(Wide, products), IN_AS(Weight, bias),
                                 x * job.x.step),
                sum + (bias_buffer ? load(START(bias) + plane) : 0));
 }
+#else
+// How many outputs lie so many pixels or fewer past the first.
+INLINE int outputs_within(const Spread axis, int pixels) {
+  return pixels < 0 ? 0 : min((int)quotient(pixels, axis.stride) + 1, axis.output);
+}
+
+// Output i goes to sums[i * stride + shift].
+INLINE void add_tap(float* sums, int width, const Spread axis, int shift,
+                    global const Wide* outputs) {
+  const long stride = axis.stride.value, end = outputs_within(axis, width - 1 - shift);
+  long i = outputs_within(axis, -1 - shift);
+  for (; stride == 1 && i + 8 <= end; i += 8)
+    vstore8(vload8(0, sums + i + shift) + LOAD(8, outputs + i), 0, sums + i + shift);
+  for (; i < end; ++i) sums[i * stride + shift] += load(outputs + i);
+}
+
+kernel GROUP_SIZE(1) void col2im(const Col2im job, IN_AS(Wide, products), IN_AS(Weight, bias),
+                                 OUT_AS(Result, result)) {
+  const uint segments = (job.x.input.value - 1) / SEGMENT + 1;
+  uint image = (uint)get_global_id(0) / segments;
+  const int left = (uint)get_global_id(0) % segments * SEGMENT,
+            width = min(SEGMENT, (int)job.x.input.value - left);
+  const int y = next_digit(&image, job.y.input);
+  const int channel = next_digit(&image, job.channels), group = next_digit(&image, job.groups);
+  const int first_row = group * job.rows_per_group + channel * job.rows_per_channel;
+  const int plane = group * job.channels.value + channel;
+
+  float sums[SEGMENT];
+  for (int x = 0; x < width; ++x) sums[x] = 0;
+  FOR_OUTPUTS_OVER(job.y, y, out_y, down) {
+    uint r = down;
+    if (next_digit(&r, job.y.dilation) != 0) continue;
+    for (uint s = 0; s * job.x.dilation.value <= job.x.reach; ++s) {
+      const int row = first_row + r * job.y.rows_per_tap + s * job.x.rows_per_tap;
+      add_tap(
+          sums, width, job.x, s * job.x.dilation.value - job.x.padding - left,
+          START(products) + (row * job.row_length + (image * job.y.output + out_y) * job.x.output));
+    }
+  }
+  global Result* row =
+      START(result) + (image * job.image_step + plane * job.channel_step + y * job.y.step);
+  const float added = bias_buffer ? load(START(bias) + plane) : 0;
+  for (int x = 0; x < width; ++x)
+    store_result(job.epilogue, row + (left + x) * job.x.step, sums[x] + added);
+}
+#endif

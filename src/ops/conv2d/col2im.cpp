@@ -80,23 +80,33 @@ void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
       .epilogue = pass.epilogue(geometry.channels).packed()};
   const Storage storage{DataType::float32, pass.input.type,
                         (pass.bias ? pass.bias : pass.input).type};
-  plan.launch(Program{"conv/col2im.cl"}.storing(storage), "col2im",
-              Grid::covering(inputs.elements(), small_group(plan.device())), job, product.c.base,
-              pass.bias, pass.input);
+  // The CPU's kernel has one running sum for all taps.
+  const Index segment = plan.device().is_cpu && geometry.taps() <= longest_sum ? 2048 : 1;
+  const Index items = inputs.elements() / geometry.x.input * ceil_div(geometry.x.input, segment);
+  plan.launch(Program{"conv/col2im.cl", {{"SEGMENT", segment}}}.storing(storage), "col2im",
+              Grid::covering(items, segment > 1 ? 1 : small_group(plan.device())), job,
+              product.c.base, pass.bias, pass.input);
+}
+
+// Otherwise writing and reading the products costs more than padding or phases do.
+bool is_promising(const Pass& pass, const Target& target) {
+  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
+  if (has_many_phases(pass)) return true;
+  if (pass.geometry.taps() > 1 && tiles_the_input(pass))
+    return !runs_on_block_loops(pass.type(), target);
+  if (target.device.is_cpu)
+    return pass.geometry.taps() > 1 && out_channels >= 32 &&
+           (out_channels >= 3 * channels || y.stride * x.stride > 4);
+  return !runs_on_block_loops(pass.type(), target) && groups == 1 &&
+         (channels <= 8 || y.stride * x.stride > 8);
 }
 
 }  // namespace
 
 CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target) {
-  const auto& [groups, channels, out_channels, y, x] = pass.geometry;
   if (pass.direction != Direction::backward) return {.declined = "takes the backward pass"};
-  if (std::max(y.filter, x.filter) > longest_sum) return {.declined = "its sums would be too long"};
-  // Otherwise writing and reading the products costs more than padding or phases do.
-  const bool is_promising = has_many_phases(pass) ||
-                            (tiles_the_input(pass) && pass.geometry.taps() > 1 &&
-                             !runs_on_block_loops(pass.type(), target)) ||
-                            (!target.device.is_cpu && !runs_on_block_loops(pass.type(), target) &&
-                             groups == 1 && (channels <= 8 || y.stride * x.stride > 8));
+  if (std::max(pass.geometry.y.filter, pass.geometry.x.filter) > longest_sum)
+    return {.declined = "its sums would be too long"};
   const MainLoops loops =
       best_loops(tiles_the_input(pass) ? product_into_input(pass) : product_of(pass, {}), target,
                  target.precision);
@@ -104,7 +114,7 @@ CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target) {
   for (const MainLoop& loop : loops.list) {
     if (!loop.standard) continue;
     candidates.list.push_back(
-        {loop.name, is_promising && candidates.list.size() < 2,
+        {loop.name, is_promising(pass, target) && candidates.list.size() < 2,
          [loop](Plan& plan, const Pass& each) { add_steps(plan, each, loop); }, loop.family});
   }
   return candidates;
