@@ -32,7 +32,7 @@ void Plan::require(const Program& program) {
 }
 
 void Plan::add(Launch launch) {
-  const Index items = volume({launch.grid.groups, launch.grid.group_size});
+  const Index items = volume({launch.groups_at_once(), launch.grid.group_size});
   if (items > Grid::most_items) {
     throw DoesNotFit{
         ErrorCode::bad_input,

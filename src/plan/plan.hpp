@@ -137,6 +137,13 @@ struct Launch {
   std::string kernel;
   Grid grid;
   std::vector<Argument> arguments;
+  // If it is set, so many groups are enqueued at a time, and the kernel gets the index of the first
+  // before its other arguments.
+  Index piece = 0;
+
+  [[nodiscard]] Index groups_at_once() const {
+    return piece > 0 ? std::min(piece, grid.groups) : grid.groups;
+  }
 };
 
 // c = a * b, or c += a * b, for `count` row-major matrices.
@@ -173,11 +180,9 @@ class Plan {
   template <class... Values>
   void launch_in_pieces(const Program& program, const std::string& kernel, Grid grid, Index terms,
                         const Values&... values) {
-    const Index piece = groups_per_launch(grid.group_size, terms);
-    for (Index first = 0; first < grid.groups; first += piece) {
-      launch(program, kernel, {std::min(piece, grid.groups - first), grid.group_size}, int32(first),
-             values...);
-    }
+    int32(grid.groups - 1);
+    add(Launch{
+        program, kernel, grid, {argument(values)...}, groups_per_launch(grid.group_size, terms)});
   }
   // Calls `launch(first, end)` on stretches of [0, count) that are each short of a watchdog, for a
   // plain kernel whose work-items go through all of it alone, with so many terms at each index.

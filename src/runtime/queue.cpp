@@ -150,8 +150,7 @@ void Queue::start_blas() {
 
 void Queue::enqueue(const Launch& launch, cl_kernel kernel, const Call& call,
                     const Memory& scratch) {
-  flush_before_repeat(kernel);
-  cl_uint position = 0;
+  cl_uint position = launch.piece > 0 ? 1 : 0;
   const auto set = [&](std::size_t size, const void* value) {
     check(clSetKernelArg(kernel, position++, size, value), launch.kernel);
   };
@@ -169,9 +168,16 @@ void Queue::enqueue(const Launch& launch, cl_kernel kernel, const Call& call,
     }
   }
   const std::size_t local = launch.grid.group_size;
-  const std::size_t global = launch.grid.groups * local;
-  check(clEnqueueNDRangeKernel(handle(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr),
+  for (Index first = 0; first < launch.grid.groups; first += launch.groups_at_once()) {
+    flush_before_repeat(kernel);
+    if (const cl_int index = int32(first); launch.piece > 0)
+      check(clSetKernelArg(kernel, 0, sizeof index, &index), launch.kernel);
+    const std::size_t global =
+        std::min(launch.groups_at_once(), launch.grid.groups - first) * local;
+    check(
+        clEnqueueNDRangeKernel(handle(), kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr),
         launch.kernel);
+  }
 }
 
 std::size_t Queue::scratch_bytes() const {

@@ -76,7 +76,8 @@ TEST_P(Layers, Pooling) {
     verify_directions(
         2, {kind + "input=37x19 window=3 padding=1 stride=2",
             kind + "input=17x13 window=2x3 padding=1x0 stride=3x5", kind + "input=7 window=7",
-            kind + "input=72 window=72", kind + "input=20 window=7 stride=3"});
+            kind + "input=72 window=72", kind + "input=20 window=7 stride=3",
+            kind + "input=29x1100 window=3 padding=1 stride=2"});
   }
 }
 
@@ -92,7 +93,8 @@ TEST_P(Layers, LongReferencesTakeSeveralLaunches) {
     const detail::Task task = detail::parse_task(text);
     const auto plan =
         detail::plan_call(task, task.candidates(target()).back(), target(), {task.batch});
-    EXPECT_GT(plan.steps().size(), 1U) << text;
+    const auto& first = std::get<detail::Launch>(plan.steps().at(0));
+    EXPECT_TRUE(plan.steps().size() > 1 || first.groups_at_once() < first.grid.groups) << text;
     expect_all_right(text);
   }
 }

@@ -28,7 +28,7 @@ std::string fault_in(const Plan& plan, const std::vector<Tensor>& tensors) {
   if (plan.scratch_bytes() > plan.target().scratch_limit) return "its scratch";
   for (const detail::Step& step : plan.steps()) {
     if (const auto* launch = std::get_if<detail::Launch>(&step)) {
-      const auto [groups, group_size] = launch->grid;
+      const Index groups = launch->groups_at_once(), group_size = launch->grid.group_size;
       if (groups < 1 || group_size < 1 || group_size > plan.device().max_work_group ||
           groups * group_size >= Index{1} << 31)
         return fmt::format("the grid of {}, {} x {}", launch->kernel, groups, group_size);
@@ -83,7 +83,6 @@ TEST_P(Planning, WholeNetworks) {
   }
 }
 
-// Each has a tensor of nearly 2^31 elements.
 TEST_P(Planning, ALargeStrideTakesFewLaunches) {
   const detail::Target& target = described_gpus.at(GetParam());
   const detail::Task task = detail::parse_task(
@@ -99,6 +98,17 @@ TEST_P(Planning, ALargeStrideTakesFewLaunches) {
   EXPECT_GT(planned, 0);
 }
 
+// Its 10^14 multiply-adds take thousands of launches.
+TEST_P(Planning, ALongReferenceIsOneStep) {
+  const detail::Target& target = described_gpus.at(GetParam());
+  const detail::Task task = detail::parse_task("forward matmul batch=1 m=46340 n=46340 k=46340");
+  const Plan plan = detail::plan_call(task, task.candidates(target).back(), target, {task.batch});
+  ASSERT_EQ(plan.steps().size(), 1U);
+  const auto& launch = std::get<detail::Launch>(plan.steps()[0]);
+  EXPECT_GT(launch.grid.groups / launch.groups_at_once(), 1000);
+}
+
+// Each has a tensor of nearly 2^31 elements.
 TEST_P(Planning, TheLargestValidTensors) {
   constexpr std::array directions{"forward ", "backward ", "backprop_weights "};
   for (const auto& [count, layer] : std::initializer_list<std::pair<std::size_t, const char*>>{

@@ -95,10 +95,10 @@ TEST_P(Resources, ALongReferenceIsLaunchedInPieces) {
   const Conv2d op{
       .batch = 4, .in_channels = 64, .out_channels = 64, .input = 24, .filter = 3, .padding = 1};
   const auto task = Conv2d::signature().task(&op, detail::Direction::forward);
-  EXPECT_EQ(detail::plan_call(task, task.candidates(target()).back(), target(), {op.batch})
-                .steps()
-                .size(),
-            2U);
+  const detail::Plan plan =
+      detail::plan_call(task, task.candidates(target()).back(), target(), {op.batch});
+  const auto& launch = std::get<detail::Launch>(plan.steps().at(0));
+  EXPECT_EQ(detail::ceil_div(launch.grid.groups, launch.groups_at_once()), 2);
   EXPECT_TRUE(solves(context(), Fixed<Forward<Conv2d>>{context(), op, "reference"},
                      example_of<Forward<Conv2d>>(op)));
   EXPECT_TRUE(solves(context(), Fixed<BackpropWeights<Conv2d>>{context(), op, "reference"},
