@@ -56,14 +56,15 @@ std::optional<Selection> Picker::reuse(const Task& task, bool may_be_shared,
 
 std::optional<Selection> Picker::share(const Task& task) {
   const Target& target = settings_.target;
-  const std::vector<Candidate> listed = list_unplanned(task, target, settings_.search);
+  std::vector<Candidate> listed = list_unplanned(task, target, Search::thorough);
+  const std::vector<std::string> families = usable_families(listed);
+  keep_those_of(settings_.search, listed);
   if (const Candidate* sole = sole_candidate(listed)) {
     const Candidate candidate = admitted(*sole, task, target);
     if (const auto plan = try_plan(task, candidate, target); plan && checked_.cover(*plan))
       return take_only_candidate(task, candidate);
   }
-  for (const Pick& near :
-       near_races(table_.races_of(task.key.layer), task.key.sizes, usable_families(listed))) {
+  for (const Pick& near : near_races(table_.races_of(task.key.layer), task.key.sizes, families)) {
     for (const std::string& name : names_to_share(near.report)) {
       const auto found = std::ranges::find(listed, name, &Candidate::name);
       const auto candidate = found != listed.end() ? admitted(*found, task, target)
@@ -132,7 +133,7 @@ void Picker::remember(const Task& task, Race& race, const std::string& note, Rep
   add_note(pick.report.note, note);
   if (is_guess) return table_.use(pick);
 
-  pick.families = usable_families(list_unplanned(task, settings_.target, settings_.search));
+  pick.families = usable_families(list_unplanned(task, settings_.target, Search::thorough));
   const Candidate winner = find_candidate(task, settings_.target, pick.report.selected).value();
   add_note(report.note, keep(task, winner, pick, race.doubt()));
   report.stored = pick.report.stored && report.selected == pick.report.selected;

@@ -57,6 +57,18 @@ TEST_F(Sharing, AChangeInTheUsableFamiliesCallsForARace) {
   EXPECT_EQ(pick({{"a", 2ms}, {"b", 2ms}, {"c", 1ms}}, 101).selected, "c");
 }
 
+// A family's guess at whether it is worth a trial changes where it makes little difference.
+TEST_F(Sharing, AFamilyThatOnlyLeavesTheStandardListCallsForNone) {
+  race_two_sizes();
+  detail::Task task = task_of(a_wins, 160, "layer", 101);
+  task.candidates = [list = task.candidates](const detail::Target& target) {
+    std::vector<detail::Candidate> candidates = list(target);
+    candidates.at(1).standard = false;
+    return candidates;
+  };
+  EXPECT_EQ(tuner->select(task, {}).value().report.basis, Basis::shared);
+}
+
 TEST_F(Sharing, APickThatIsNotListedHereGivesWayToOneCloseBehindIt) {
   for (const std::int64_t image : {100, 140})
     ASSERT_EQ(pick({{"a/1", 100ms}, {"a/2", 105ms}, {"a/3", 150ms}}, image).selected, "a/1");
