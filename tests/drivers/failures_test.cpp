@@ -1,5 +1,6 @@
 // OpenCL calls that fail.
 #include <map>
+#include <utility>
 
 #include "cache/fixture.hpp"
 #include "drivers/shim.hpp"
@@ -35,9 +36,13 @@ class Failures : public Cached {
     for (int target = 0;; ++target) {
       if (!from_the_cache) fs::remove_all(folder / "picks");
       int calls = 0;
+      std::string last;
       {
         const shim::Failing one{[&](std::string_view function, std::size_t) {
-          if (calls++ != target) return CL_SUCCESS;
+          // One loop sets a kernel's arguments, so the first stands for all.
+          const bool repeats =
+              std::exchange(last, function) == function && last == "clSetKernelArg";
+          if (repeats || calls++ != target) return CL_SUCCESS;
           ++failed[std::string{function}];
           return status;
         }};
