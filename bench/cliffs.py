@@ -86,6 +86,11 @@ def write_suite(path: Path, problems: list[Problem]) -> str:
     return f"^({'|'.join(names)})$"
 
 
+def index_of(row: Row) -> int:
+    """Among the problems that write_suite was given."""
+    return int(row.name.removeprefix("p").partition("/")[0])
+
+
 def distribution_table(findings: list[Finding]) -> Table:
     groups: dict[str, list[float]] = {}
     for each in findings:

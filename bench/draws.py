@@ -67,23 +67,31 @@ def audio_convolution(dice: Dice) -> str:
     )
 
 
-def product(dice: Dice) -> str:
-    """A dense layer's, in one of its three directions, or attention's."""
+def transposed_convolution(dice: Dice) -> str:
+    """A decoder's, a generator's or a vocoder's."""
     if dice.random() < 0.3:
-        batch, keys, depth = dice.size(4, 4096), dice.size(8, 2048), dice.width(16, 256)
-        queries = dice.choice([1, keys, keys])
-        m, n, k, flags = dice.choice([(queries, keys, depth, "b"), (queries, depth, keys, "")])
+        taps, stride = dice.choice([(4, 2), (8, 4), (16, 8), (1024, 256)])
+        shape = f"input=1x{dice.size(20, 10_000)} filter=1x{taps} stride=1x{stride}"
+        outputs = 1 if stride > 8 else dice.width(8, 256)
     else:
-        batch, samples = 1, dice.batch() * dice.choice([1, 1, dice.size(8, 512)])
-        inputs, outputs = dice.width(8, 16384), dice.width(2, 16384)
-        m, n, k, flags = dice.choice(
-            [
-                (samples, outputs, inputs, "b"),
-                (samples, inputs, outputs, ""),
-                (outputs, inputs, samples, "a"),
-            ]
-        )
-    return f"matmul batch={batch} m={m} n={n} k={k}" + (f" transpose_{flags}=true" if flags else "")
+        taps, padding = dice.choice([(2, 0), (3, 1), (4, 1)])
+        shape = f"input={dice.size(4, 150)} filter={taps} padding={padding} stride=2"
+        outputs = dice.choice([3, dice.width(8, 512), dice.width(8, 512)])
+    channels = f"in_channels={dice.width(16, 1024)} out_channels={outputs}"
+    return f"conv_transpose2d batch={dice.batch()} {channels} {shape}"
+
+
+def dense(dice: Dice) -> str:
+    samples = dice.batch() * dice.choice([1, 1, dice.size(8, 512)])
+    return f"dense batch={samples} inputs={dice.width(8, 16384)} outputs={dice.width(2, 16384)}"
+
+
+def attention_product(dice: Dice) -> str:
+    batch, keys, depth = dice.size(4, 4096), dice.size(8, 2048), dice.width(16, 256)
+    rows = f"matmul batch={batch} m={dice.choice([1, keys, keys])}"
+    return dice.choice(
+        [f"{rows} n={keys} k={depth} transpose_b=true", f"{rows} n={depth} k={keys}"]
+    )
 
 
 def on_images(dice: Dice) -> str:
@@ -130,7 +138,9 @@ def optimiser(dice: Dice) -> str:
 KINDS: list[tuple[Callable[[Dice], str], list[str], int]] = [
     (image_convolution, WEIGHTED, 14),
     (audio_convolution, WEIGHTED, 6),
-    (product, ["forward"], 9),
+    (transposed_convolution, WEIGHTED, 2),
+    (dense, WEIGHTED, 6),
+    (attention_product, ["forward"], 3),
     (on_images, ["forward", "backward"], 4),
     (on_rows, ["forward", "backward"], 4),
     (elementwise, ["forward", "backward"], 2),
@@ -140,6 +150,7 @@ KINDS: list[tuple[Callable[[Dice], str], list[str], int]] = [
 
 def flops_and_elements(problem: Problem) -> tuple[float, float]:
     """The second is of its largest tensor."""
+    problem = problem.as_peers_take_it()
     number = problem.number
     if problem.operation == "matmul":
         batch, m, n, k = map(number, ("batch", "m", "n", "k"))

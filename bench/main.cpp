@@ -26,6 +26,7 @@ struct Flags {
   std::string layout = "nchw";
   std::string search = "standard";
   double seconds = 0.1;
+  bool whole_batches = false;
 };
 
 void declare(CLI::App& app, Flags& flags) {
@@ -45,6 +46,8 @@ void declare(CLI::App& app, Flags& flags) {
   app.add_option("--search", flags.search)->check(CLI::IsMember(searches));
   app.add_option("--seconds", flags.seconds, "To measure each problem by each library")
       ->check(CLI::PositiveNumber);
+  app.add_flag("--whole-batches", flags.whole_batches,
+               "A CPU otherwise takes a sixteenth of a convolution's");
   app.footer("Google Benchmark's flags work too, such as --benchmark_out=FILE.");
 }
 
@@ -75,7 +78,7 @@ bool run(const Flags& flags) {
                                 .background = false,
                                 .search_every_size = true}};
   const DeviceInfo& device = context.info();
-  if (device.is_cpu) shrink_batches(workloads);
+  if (device.is_cpu && !flags.whole_batches) shrink_batches(workloads);
 
   benchmark::AddCustomContext("device", device.name);
   benchmark::AddCustomContext("vendor", device.vendor);

@@ -38,6 +38,32 @@ class Problem:
             for size, taps, padding, stride, dilation in axes
         ]
 
+    def as_peers_take_it(self) -> "Problem":
+        """The same arithmetic as a conv2d or a matmul, if it is a dense or a conv_transpose2d."""
+        fields = self.fields
+        if self.operation == "dense":
+            batch, inputs, outputs = fields["batch"], fields["inputs"], fields["outputs"]
+            product = {
+                "forward": f"m={batch} n={outputs} k={inputs} transpose_b=true",
+                "backward": f"m={batch} n={inputs} k={outputs}",
+                "backprop_weights": f"m={outputs} n={inputs} k={batch} transpose_a=true",
+            }[self.direction]
+            return Problem.parse(f"forward matmul batch=1 {product}")
+        if self.operation != "conv_transpose2d":
+            return self
+        axes = zip(
+            *map(self.size, ("input", "filter", "padding", "stride", "dilation")), strict=True
+        )
+        height, width = (
+            (size - 1) * stride - 2 * padding + dilation * (taps - 1) + 1
+            for size, taps, padding, stride, dilation in axes
+        )
+        swapped = {"in_channels": fields["out_channels"], "out_channels": fields["in_channels"]}
+        direction = {"forward": "backward", "backward": "forward"}.get(self.direction)
+        return Problem(
+            direction or self.direction, "conv2d", fields | swapped | {"input": f"{height}x{width}"}
+        )
+
     def sum_length(self) -> int:
         """The most products that one result adds up."""
         if self.operation == "matmul":

@@ -7,6 +7,7 @@
 #include <functional>
 #include <iostream>
 #include <memory>
+#include <tuple>
 
 #include "bench/workload.hpp"
 
@@ -79,6 +80,20 @@ json time_candidates(std::vector<Workload> workloads, const Options& options) {
   return all;
 }
 
+// For each workload, the seconds that listing and planning its candidates takes.
+json time_planning(const std::vector<Workload>& workloads, const Options& options) {
+  const Context context{options};
+  json all = json::object();
+  for (const Workload& workload : workloads) {
+    const Problem problem = workload.problem();
+    std::ignore = candidates(context, problem);  // the first listing may build a probe
+    const auto start = Clock::now();
+    std::ignore = candidates(context, problem);
+    all[workload.name] = Seconds{Clock::now() - start}.count();
+  }
+  return all;
+}
+
 }  // namespace
 }  // namespace kernpick::benchmarks
 
@@ -87,7 +102,7 @@ int main(int argc, char** argv) try {
   std::vector<std::filesystem::path> suites;
   std::string filter, type = "float32", layout = "nchw";
   kp::Options options{.background = false, .search_every_size = true};
-  bool of_candidates = false;
+  bool of_candidates = false, of_planning = false;
 
   CLI::App app{"Times one start-up. bench/startup runs this, and sets up the caches for it."};
   app.add_option("suites", suites, "CSV files of shapes")->required();
@@ -99,12 +114,15 @@ int main(int argc, char** argv) try {
   app.add_flag_callback("--no-zero-time", [&] { options.zero_time.reset(); });
   app.add_flag_callback("--thorough", [&] { options.search = kp::Search::thorough; });
   app.add_flag("--candidates", of_candidates, "Time every candidate instead");
+  app.add_flag("--planning", of_planning, "Time the listing of candidates instead");
   CLI11_PARSE(app, argc, argv);
 
   const auto measure = of_candidates ? kp::benchmarks::time_candidates : kp::benchmarks::start_up;
   auto workloads = kp::benchmarks::read_workloads(suites, filter);
   set_storage(workloads, kp::benchmarks::types.at(type), kp::benchmarks::layouts.at(layout));
-  std::cout << measure(workloads, options) << '\n';
+  std::cout << (of_planning ? kp::benchmarks::time_planning(workloads, options)
+                            : measure(workloads, options))
+            << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "kernpick_startup: %s\n", error.what());

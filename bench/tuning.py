@@ -139,4 +139,21 @@ def thorough(trials: Trials) -> Table:
     return picks_table("the thorough search", start, reports)
 
 
-PARTS = {"cache": cache, "zero-time": zero_time, "picks": picks, "thorough": thorough}
+def planning(trials: Trials) -> Table:
+    seconds: dict[str, float] = trials.run("default", "--planning")
+    slowest = max(seconds, key=lambda name: seconds[name])
+    figures = (statistics.median(seconds.values()), seconds[slowest])
+    return Table(
+        ["listing and planning", "median, ms", "worst, ms", "at"],
+        "<>><",
+        [["each problem", *(f"{figure * 1e3:.2f}" for figure in figures), slowest]],
+    )
+
+
+PARTS = {
+    "cache": cache,
+    "zero-time": zero_time,
+    "picks": picks,
+    "thorough": thorough,
+    "planning": planning,
+}

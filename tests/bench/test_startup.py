@@ -35,7 +35,8 @@ class Arithmetic(unittest.TestCase):
 class Command(unittest.TestCase):
     def test_only_the_cold_start_compiles_and_tries(self):
         problem = ["suites/awkward.csv", "--filter", "even-filter/forward"]
-        command = ["bench/startup", "--build", os.environ["KERNPICK_BUILD"], "--parts=cache,picks"]
+        command = ["bench/startup", "--build", os.environ["KERNPICK_BUILD"], "--parts"]
+        command.append("cache,picks,planning")
         # With one candidate left, a busy machine cannot keep the pick out of the cache.
         alone = os.environ | {"KERNPICK_DISABLE": "direct,gemm"}
         output = subprocess.run(
@@ -49,3 +50,4 @@ class Command(unittest.TestCase):
         self.assertEqual((compiled, trials), (0, 0))
         self.assertGreater(loaded, 0)
         self.assertEqual(lines["the"][-1], "even-filter/forward")
+        self.assertEqual(lines["each"][-1], "even-filter/forward")

@@ -51,6 +51,15 @@ class Ratios(unittest.TestCase):
             row = Path(folder, "a.csv").read_text().splitlines()[1]
         self.assertEqual((wanted, row), ("^(p0/weights)$", "p0,2,3,4,1,9,1,5,0,0,1,1,1,1,1"))
 
+    def test_the_peers_take_a_dense_or_transposed_layer_as_the_same_arithmetic(self):
+        for drawn, given in {
+            "backward dense batch=2 inputs=3 outputs=5": "forward matmul batch=1 m=2 n=3 k=5",
+            "forward conv_transpose2d batch=1 in_channels=8 out_channels=3 input=5x6 filter=4 "
+            "stride=2": "backward conv2d batch=1 in_channels=3 out_channels=8 input=12x14 filter=4 "
+            "stride=2",
+        }.items():
+            self.assertEqual(Problem.parse(drawn).as_peers_take_it(), Problem.parse(given))
+
 
 class Command(unittest.TestCase):
     def test_it_times_each_problem_and_names_the_worst(self):
@@ -58,7 +67,7 @@ class Command(unittest.TestCase):
             saved = Path(folder, "sweep.json")
             command = ["bench/sweep", "--build", os.environ["KERNPICK_BUILD"], "--json", saved]
             # This seed draws two that are quick to build.
-            output = subprocess.check_output([*command, "--count=2", "--seed=246"], text=True)
+            output = subprocess.check_output([*command, "--count=2", "--seed=1609"], text=True)
             findings = json.loads(saved.read_text())
         self.assertEqual(len(findings), 2)
         worst = min(findings, key=lambda each: each["ratio"])
