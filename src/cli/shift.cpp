@@ -60,9 +60,8 @@ ShiftResult run_shift(const Shift& shift, const Options& options, const fs::path
   fs::remove(folder / "journal");
   // For the problem that it begins last.
   const Seconds grace{options.search == Search::thorough ? 1200 : 120};
-  const Ending ending =
-      run_child(own_program(), {shift_command_name, folder.string()}, folder / "output",
-                folder / "errors", std::max(shift.time, Seconds{}) + grace);
+  const Ending ending = run_child(own_program(), {shift_command_name, folder.string()},
+                                  folder / "output", folder / "errors", shift.time + grace);
 
   ShiftResult done;
   for (const Json& entry : read_journal(folder / "journal")) {

@@ -37,7 +37,8 @@ std::vector<Tiles> tiles_for(const Device& device, Index length) {
   // Small tiles leave room for many groups, whose loads and arithmetic then overlap.
   for (const auto& [threads, longest] : {std::pair<Index, Index>{128, 15}, {64, 31}}) {
     const Tiles tiles{1, std::min(threads, small_group(device)), threads * longest};
-    if (length <= longest && 2 * tiles.floats * float_bytes <= device.local_memory_bytes)
+    // A program's kernels have three among them, and some runtimes count them all.
+    if (length <= longest && 3 * tiles.floats * float_bytes <= device.local_memory_bytes)
       all.push_back(tiles);
   }
   return all;

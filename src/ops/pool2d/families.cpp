@@ -207,8 +207,8 @@ shared::Pooling packed(const Pool& job) {
 }
 
 std::vector<Family<Pool>> pool_families(Direction /*direction*/) {
-  return {{"long_rows", long_rows_candidates},
-          {"rows", rows_candidates},
+  return {{"rows", rows_candidates},
+          {"long_rows", long_rows_candidates},
           {"pool", windows_candidates},
           {"channels", pool_channels_candidates},
           {reference_name, always<Pool, add_reference>}};
