@@ -1,4 +1,4 @@
-// Pooling and its gradient on a GPU, for any window. Max pooling's gradient finds each window's
+// Pooling and its gradient, for any window. Max pooling's gradient finds each window's
 // largest element again, so that the caller need not keep indices.
 #include "lib/long_sum.cl"
 #include "lib/view.cl"
@@ -72,26 +72,40 @@ kernel void backward_by_window(const Pooling pool, const Divisor rows, const Div
   }
 }
 
-// For any windows: one work-item to a pixel, which asks each window over it.
+// One work-item to a window.
+kernel void find_winners(const Pooling pool, const Divisor rows, const Divisor columns, IN(input),
+                         OUT_AS(int, winners)) {
+  uint plane = get_global_id(0);
+  const int x = next_digit(&plane, columns);
+  const int y = next_digit(&plane, rows);
+  if (plane >= pool.planes) return;
+  START(winners)
+  [get_global_id(0)] = find_largest(pool, START(input) + plane * pool.height * pool.width, y, x);
+}
+
+// For any windows: one work-item to a pixel, which asks each window over it. Max pooling's
+// `winners` are null if scratch has no room for them.
 kernel void backward_by_pixel(const Pooling pool, const Divisor rows, const Divisor columns,
-                              IN(grad_output), IN(input), OUT(grad_input)) {
+                              IN(grad_output), IN(input), IN_AS(int, winners), OUT(grad_input)) {
   uint plane = get_global_id(0);
   const int x = next_digit(&plane, columns);
   const int y = next_digit(&plane, rows);
   if (plane >= pool.planes) return;
   global const Element* input = START(input) + plane * pool.height * pool.width;
-  global const Element* grad_output = START(grad_output) + plane * pool.out_height * pool.out_width;
+  const int first_window = plane * pool.out_height * pool.out_width;
   float sum = 0;
   for (int out_y = min((y + pool.pad_y) / pool.stride_y, pool.out_height - 1);
        out_y >= 0 && out_y * pool.stride_y + reach_y(pool) > y + pool.pad_y; --out_y) {
     for (int out_x = min((x + pool.pad_x) / pool.stride_x, pool.out_width - 1);
          out_x >= 0 && out_x * pool.stride_x + reach_x(pool) > x + pool.pad_x; --out_x) {
-      const int window = out_y * pool.out_width + out_x;
+      const int window = first_window + out_y * pool.out_width + out_x;
       if (!pool.is_max) {
-        sum += load(grad_output + window) / divisor_at(pool, out_y, out_x);
-      } else if (find_largest(pool, input, out_y, out_x) == y * pool.width + x) {
-        sum += load(grad_output + window);
+        sum += load(START(grad_output) + window) / divisor_at(pool, out_y, out_x);
+        continue;
       }
+      const int winner =
+          winners_buffer ? START(winners)[window] : find_largest(pool, input, out_y, out_x);
+      if (winner == y * pool.width + x) sum += load(START(grad_output) + window);
     }
   }
   put(START(grad_input) + get_global_id(0), sum, pool.accumulate);

@@ -81,6 +81,12 @@ TEST_P(Layers, Pooling) {
   }
 }
 
+TEST_P(Layers, OverlappingWindowsFindTheirWinnersWithOrWithoutScratch) {
+  verify_directions(2, {"max_pool2d batch=1 channels=2 input=94x93 window=92 stride=1"});
+  target().scratch_limit = 0;
+  verify_directions(2, {"max_pool2d batch=1 channels=2 input=11 window=7 padding=3 stride=1"});
+}
+
 // The other candidates share no code with the references, so here they vouch for them.
 TEST_P(Layers, LongReferencesTakeSeveralLaunches) {
   if (target().device.is_cpu) GTEST_SKIP() << "a CPU has no watchdog";

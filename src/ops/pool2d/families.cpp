@@ -77,10 +77,19 @@ void add_loops(Plan& plan, const Pool& job) {
   const Program program{"pool/loops.cl"};
   if (job.is_forward())
     return launch(plan, job, program, "forward", job.output, job["input"], job["output"]);
-  const bool by_window = job.is_max && job.stride.height >= job.reach().height &&
-                         job.stride.width >= job.reach().width;
-  launch(plan, job, program, by_window ? "backward_by_window" : "backward_by_pixel",
-         by_window ? job.output : job.input, job["grad_output"], job["input"], job["grad_input"]);
+  if (job.is_max && job.stride.height >= job.reach().height &&
+      job.stride.width >= job.reach().width) {
+    return launch(plan, job, program, "backward_by_window", job.output, job["grad_output"],
+                  job["input"], job["grad_input"]);
+  }
+  const Index windows = planes_of(job) * job.output.height * job.output.width;
+  Address winners;
+  if (job.is_max && plan.room_for(windows) > 0) {
+    winners = plan.allocate(windows, DataType::int32);
+    launch(plan, job, program, "find_winners", job.output, job["input"], winners);
+  }
+  launch(plan, job, program, "backward_by_pixel", job.input, job["grad_output"], job["input"],
+         winners, job["grad_input"]);
 }
 
 void add_for_cpu(Plan& plan, const Pool& job) {
