@@ -83,6 +83,11 @@ TEST(Names, OfTwoLoopsWorkWhenTheFirstHasAnotherPartner) {
               IsRefused("there is no candidate"));
 }
 
+TEST(Names, OfClblastWorksWhereItsSumIsTooLongForAStandardList) {
+  const detail::Task task = detail::parse_task("forward matmul batch=1 m=2 n=2 k=40000000");
+  EXPECT_FALSE(detail::candidate_named(task, described_gpus.at("amd"), "clblast").standard);
+}
+
 TEST(Lists, WithoutDirectADepthwiseLayerHasAMatrixProduct) {
   const detail::Task task = detail::parse_task(
       "forward conv2d batch=8 in_channels=32 out_channels=32 input=28 filter=3 groups=32");

@@ -52,9 +52,10 @@ void multiply(Plan& plan, const Product& product) {
 // On a CPU it is ten times slower than the CPU loop, and compiles for ten seconds.
 MainLoops clblast_loops(const Product& product, const Target& target) {
   if (!target.has_clblast) return {.declined = "the library was built without CLBlast"};
-  // Each stretch of a sum is a call of its own.
-  if (product.k() > 1024 * longest_sum) return {.declined = "takes sums of at most 2^25 terms"};
-  return {{{"", !target.device.is_cpu && !runs_on_block_loops(product.type(), target), multiply}}};
+  // Each stretch of a sum is a call of its own, and very many take long to plan.
+  const bool is_long = product.k() > 1024 * longest_sum;
+  return {{{"", !target.device.is_cpu && !runs_on_block_loops(product.type(), target) && !is_long,
+            multiply}}};
 }
 
 }  // namespace kernpick::detail
