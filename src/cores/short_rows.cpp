@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cores/map.hpp"
 #include "cores/reduce.hpp"
 
 namespace kernpick::detail {
@@ -31,7 +32,7 @@ Index Tiles::count(Index rows, Index length) const {
 std::vector<Tiles> tiles_for(const Device& device, Index length) {
   std::vector<Tiles> all;
   if (device.is_cpu) {
-    if (length <= 64) all.push_back({std::clamp<Index>(device.vector_width, 4, 16), 1, 4096});
+    if (length <= 64) all.push_back({map_widths(device)[0], 1, 4096});
     return all;
   }
   // Small tiles leave room for many groups, whose loads and arithmetic then overlap.

@@ -66,6 +66,13 @@ class Examiner : public testing::TestWithParam<Guise> {
     examine<BackpropWeights<Op>>(op);
   }
 
+  template <class Interface, class Op>
+  static void expect_solved_by_all(const Op& op, const Example<typename Interface::Args>& example) {
+    for (const std::string& name : usable(candidates<Interface>(context(), op)))
+      EXPECT_TRUE(solves(context(), Fixed<Interface>{context(), op, name}, example))
+          << op << " with " << name;
+  }
+
  private:
   static bool same_bits(std::span<const float> first, std::span<const float> second);
 

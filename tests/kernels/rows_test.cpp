@@ -23,13 +23,6 @@ class Rows : public Examiner {
         EXPECT_EQ(row_of(report, name).outcome, Outcome::verified) << report;
     }
   }
-
-  template <class Interface, class Op>
-  static void expect_solved_by_all(const Op& op, const Example<typename Interface::Args>& example) {
-    for (const std::string& name : usable(candidates<Interface>(context(), op)))
-      EXPECT_TRUE(solves(context(), Fixed<Interface>{context(), op, name}, example))
-          << op << " with " << name;
-  }
 };
 INSTANTIATE_TEST_SUITE_P(, Rows, testing::Values(Guise::own, Guise::gpu),
                          testing::PrintToStringParamName());

@@ -34,12 +34,6 @@ class Types : public Examiner {
     }
   }
 
-  template <class Interface, class Op>
-  static void expect_solved_by_all(const Op& op, const Example<typename Interface::Args>& example) {
-    for (const std::string& name : usable(candidates<Interface>(context(), op)))
-      EXPECT_TRUE(solves(context(), Fixed<Interface>{context(), op, name}, example)) << name;
-  }
-
   static std::vector<cli::Job> small_problems() {
     return cli::read_jobs({"tools/channels-last.csv"});
   }
