@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <iterator>
 #include <map>
+#include <tuple>
 
 #include "bench/race.hpp"
 
@@ -69,6 +71,20 @@ bool is_depthwise(const Workload& workload) {
   return conv != nullptr && conv->groups > 1 && conv->groups == conv->in_channels;
 }
 
+// All before any is timed, so that later layers' programs compile side by side.
+void tune_all(const Context& context, const std::vector<Workload>& workloads) {
+  std::vector<Problem> problems;
+  std::ranges::transform(workloads, std::back_inserter(problems), &Workload::problem);
+  expect(context, problems);
+  for (const Problem& problem : problems) {
+    try {
+      std::ignore = tune(context, problem);
+    } catch (const Error&) {
+      continue;  // its benchmark meets the same error, and reports it
+    }
+  }
+}
+
 bool run(const Flags& flags) {
   auto workloads = read_workloads(flags.suites, flags.filter);
   set_storage(workloads, types.at(flags.type), layouts.at(flags.layout));
@@ -79,6 +95,7 @@ bool run(const Flags& flags) {
                                 .search_every_size = true}};
   const DeviceInfo& device = context.info();
   if (device.is_cpu && !flags.whole_batches) shrink_batches(workloads);
+  tune_all(context, workloads);
 
   benchmark::AddCustomContext("device", device.name);
   benchmark::AddCustomContext("vendor", device.vendor);

@@ -50,6 +50,7 @@ kernel GROUP_SIZE(THREADS) void gemm(const BlockProduct product, IN(a), IN(b), R
   local uchar* room = unaligned;
   Ring ring = {0};
 #else
+  SKIP_UNLESS_ON_SM_90A();
   local uchar* room = unaligned + -local_address(unaligned) % STAGE_ALIGNMENT;
   Ring ring = {local_address(room), local_address(room) + MAPS};
   open_ring(ring, BLOCKS_M);

@@ -13,6 +13,8 @@ INLINE void await_warp(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 #else
 // An instruction that no build option allows. The library uncovers it in the program's binary.
 #define ON_SM_90A(instruction) "//@ " instruction "\n"
+// The first build is wanted only for its text, so this leaves the assembler nothing to do in it.
+#define SKIP_UNLESS_ON_SM_90A() __asm__ volatile(ON_SM_90A("/*") "exit;\n" ON_SM_90A("*/"))
 
 INLINE uint local_address(local const void* pointer) { return (uint)(size_t)pointer; }
 
