@@ -9,7 +9,8 @@
 
 namespace kernpick {
 
-// A descriptor's `type` is one of the first three. Whatever it is, sums are taken in float32.
+// A layer's `type` is one of the first three, whose sums are all taken in float32. A boolean is a
+// byte.
 enum class DataType { float32, float16, bfloat16, int32, int64, boolean };
 
 // The order of an image's axes in memory. In NHWC, filters are [out][height][width][in / groups],

@@ -64,6 +64,7 @@ KERNPICK_API cl_command_queue kernpick_context_queue(const kernpick_context* con
 KERNPICK_API cl_context kernpick_context_opencl(const kernpick_context* context);
 
 // As the methods of kernpick::Context. `count` may be NULL.
+KERNPICK_API kernpick_status kernpick_context_finish(const kernpick_context* context);
 KERNPICK_API kernpick_status kernpick_context_export_picks(const kernpick_context* context,
                                                            char** exported);
 KERNPICK_API kernpick_status kernpick_context_import_picks(kernpick_context* context,

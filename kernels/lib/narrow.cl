@@ -3,11 +3,19 @@
 //   FLOAT16 or BFLOAT16  which type; with neither, there is none
 #include "lib/common.cl"
 
+#define WIDEN_FLOAT16(n, bits) vload_half##n(0, (const half*)&bits)
+#define ROUND_TO_FLOAT16(n, value, rounded) vstore_half##n##_rte(value, 0, (half*)&rounded)
+#define WIDEN_BFLOAT16(n, bits) as_float##n(convert_uint##n(bits) << 16)
+#define ROUND_TO_BFLOAT16(n, value, rounded) \
+  const uint##n bits = as_uint##n(value);    \
+  rounded =                                  \
+      convert_ushort##n((value == value ? bits + 0x7fffu + (bits >> 16 & 1u) : 0x7fc00000u) >> 16)
+
 #if defined(FLOAT16)
 #define HAS_NARROW 1
 #define NARROW_NAME "f16"
-#define WIDEN(n, bits) vload_half##n(0, (const half*)&bits)
-#define ROUND(n, value, rounded) vstore_half##n##_rte(value, 0, (half*)&rounded)
+#define WIDEN WIDEN_FLOAT16
+#define ROUND ROUND_TO_FLOAT16
 #else
 #ifdef BFLOAT16
 #define HAS_NARROW 1
@@ -15,11 +23,8 @@
 #define HAS_NARROW 0
 #endif
 #define NARROW_NAME "bf16"
-#define WIDEN(n, bits) as_float##n(convert_uint##n(bits) << 16)
-#define ROUND(n, value, rounded)          \
-  const uint##n bits = as_uint##n(value); \
-  rounded =                               \
-      convert_ushort##n((value == value ? bits + 0x7fffu + (bits >> 16 & 1u) : 0x7fc00000u) >> 16)
+#define WIDEN WIDEN_BFLOAT16
+#define ROUND ROUND_TO_BFLOAT16
 #endif
 
 #ifdef NVIDIA_AMPERE  // or later, by a build option

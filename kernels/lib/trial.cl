@@ -1,9 +1,14 @@
 // Fills and inspects the buffers of a trial. Each work-item takes PER_ITEM elements.
+//   INTEGER  the elements' type, if it is an integer of other than 32 bits
 #include "lib/tensor.cl"
 #include "lib/trial.h"
 
-// POISON is a NaN.
-#if HAS_NARROW
+// In a floating-point type, POISON is a NaN.
+#ifdef INTEGER
+typedef INTEGER Bits;
+#define POISON (Bits)0x7fc0beef7fc0beefl
+INLINE Bits bits_of(float value) { return as_uint(value) >> 22; }
+#elif HAS_NARROW
 typedef ushort Bits;
 #define POISON 0x7fd5
 INLINE Bits bits_of(float value) { return narrowed(value); }
@@ -14,11 +19,19 @@ INLINE Bits bits_of(float value) { return as_uint(value); }
 #endif
 
 // Of two sums that are close, only one may overflow float16.
-INLINE float held_in_range(float value) {
+INLINE float held_in_range(global const Bits* at) {
+  const float value = load((global const Element*)at);
 #ifdef FLOAT16
   if (isinf(value)) return copysign(65536.0f, value);
 #endif
   return value;
+}
+
+INLINE bool is_near(global const Bits* found, global const Bits* expected, float absolute,
+                    float relative) {
+  const float value = held_in_range(found), wanted = held_in_range(expected);
+  if (isnan(wanted)) return isnan(value) && *found != POISON;
+  return fabs(value - wanted) <= absolute + relative * fabs(wanted);
 }
 
 INLINE uint scramble(uint x) {
@@ -34,7 +47,7 @@ INLINE Bits contents_at(const Zone zone, uint index) {
   if (zone.has_special && index % 8 == 2) return zone.special;
   const float unit = (scramble(index + scramble(zone.seed)) >> 8) * 0x1p-24f;
   const float value = fma(unit, zone.high - zone.low, zone.low);
-  return zone.contents == CONTENTS_INTEGERS ? (Bits)value : bits_of(value);
+  return zone.contents == CONTENTS_INTEGERS ? (Bits)(int)floor(value) : bits_of(value);
 }
 
 INLINE uint position(int step) {
@@ -49,8 +62,8 @@ INLINE int steps_within(const Zone zone) {
 
 kernel void empty(void) {}
 
-kernel void fill(const Zone zone, OUT(buffer)) {
-  global Bits* bits = (global Bits*)START(buffer);
+kernel void fill(const Zone zone, OUT_AS(Bits, buffer)) {
+  global Bits* bits = START(buffer);
   for (int step = 0, steps = steps_within(zone); step < steps; ++step) {
     const uint at = position(step);
     const uint index = at - zone.start;
@@ -58,11 +71,12 @@ kernel void fill(const Zone zone, OUT(buffer)) {
   }
 }
 
-kernel void inspect(const Zone zone, IN(buffer), int comparison, IN(expected), float absolute,
-                    float relative, int has_gaps, uint serial, OUT_AS(uint, findings)) {
+kernel void inspect(const Zone zone, IN_AS(Bits, buffer), int comparison, IN_AS(Bits, expected),
+                    float absolute, float relative, int has_gaps, uint serial,
+                    OUT_AS(uint, findings)) {
   global Findings* total = (global Findings*)START(findings);
   if (get_global_id(0) == get_global_size(0) - 1) total->receipt = serial;
-  global const Bits* bits = (global const Bits*)START(buffer);
+  global const Bits* bits = START(buffer);
   Findings found = {0};
   for (int step = 0, steps = steps_within(zone); step < steps; ++step) {
     const uint at = position(step);
@@ -73,17 +87,14 @@ kernel void inspect(const Zone zone, IN(buffer), int comparison, IN(expected), f
       found.after += at >= zone.start && bits[at] != bits_of(zone.guard);
     } else if (comparison == COMPARE_WITH_CONTENTS) {
       right = bits[at] == contents_at(zone, index);
-    } else if (comparison == COMPARE_WITH_EXPECTED) {
-      const float wanted = held_in_range(load(START(expected) + index));
-      const float value = held_in_range(load(START(buffer) + at));
-      if (((global const Bits*)START(expected))[index] ==
-          POISON) {  // a gap between strides, which never comes first
+    } else if (comparison != COMPARE_NONE) {
+      global const Bits* wanted = START(expected) + index;
+      if (*wanted == POISON) {  // a gap between strides, which never comes first
         found.unexpected += !has_gaps || index == 0;
         right = bits[at] == contents_at(zone, index);
-      } else if (isnan(wanted)) {
-        right = isnan(value) && bits[at] != POISON;
       } else {
-        right = fabs(value - wanted) <= absolute + relative * fabs(wanted);
+        right = bits[at] == *wanted || (comparison == COMPARE_WITH_EXPECTED &&
+                                        is_near(bits + at, wanted, absolute, relative));
       }
     }
     if (!right) {

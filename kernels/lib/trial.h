@@ -3,7 +3,7 @@
 #include "lib/shared.h"
 
 typedef enum { CONTENTS_POISON, CONTENTS_ZEROS, CONTENTS_REALS, CONTENTS_INTEGERS } Contents;
-enum { COMPARE_NONE, COMPARE_WITH_CONTENTS, COMPARE_WITH_EXPECTED };
+enum { COMPARE_NONE, COMPARE_WITH_CONTENTS, COMPARE_WITH_EXPECTED, COMPARE_INTEGERS };
 
 // A buffer of `size` elements: a tensor of `count` from `start`, and guard zones around it.
 typedef struct {

@@ -51,6 +51,10 @@ class Context:
 
         return pyopencl.CommandQueue.from_int_ptr(_c.context_queue(self._handle))
 
+    def finish(self) -> None:
+        """Waits for the queue. Raises if an operation has met an index out of range."""
+        _c.context_finish(self._handle)
+
     def export_picks(self) -> str:
         """The picks that this context's operations have made or reused, as JSON."""
         return _c.text_from(_c.context_export_picks, self._handle)

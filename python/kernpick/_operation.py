@@ -95,7 +95,8 @@ class Operation:
 
     def size(self, tensor: str, **scalars: float) -> int:
         """The elements that a call with these scalars needs in the named tensor."""
-        element_bytes = 2 if self.dtype(tensor) in ("float16", "bfloat16") else 4
+        dtype = self.dtype(tensor)
+        element_bytes = 2 if dtype == "bfloat16" else np.dtype(dtype).itemsize
         return int(self._info(tensor, _scalars_of(scalars)).bytes // element_bytes)
 
     def dtype(self, tensor: str) -> str:

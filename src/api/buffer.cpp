@@ -90,7 +90,9 @@ void Buffer::write_bytes(std::span<const std::byte> data, std::size_t offset,
 
 void Buffer::read_bytes(std::span<std::byte> data, std::size_t offset) const {
   require_inside("read", data.size(), offset, bytes());
-  if (!data.empty()) state_->context->queue.read({*this, offset}, data);
+  if (data.empty()) return;
+  state_->context->queue.read({*this, offset}, data);
+  state_->context->queue.report_bad_index();
 }
 
 Transfer Buffer::start_write(std::span<const std::byte> data, std::size_t offset,
@@ -112,7 +114,9 @@ Transfer Buffer::start_read(std::span<std::byte> data, std::size_t offset) const
 }
 
 std::shared_ptr<void> Buffer::map_bytes() {
-  return state_ ? state_->context->transfers.map(mem(), bytes()) : nullptr;
+  if (!state_) return nullptr;
+  state_->context->queue.report_bad_index();
+  return state_->context->transfers.map(mem(), bytes());
 }
 
 }  // namespace kernpick

@@ -37,7 +37,11 @@ cl_command_queue Context::queue() const { return state_->queue.handle(); }
 cl_context Context::context() const { return state_->queue.context(); }
 cl_device_id Context::device() const { return detail::device_of(queue()); }
 const DeviceInfo& Context::info() const { return state_->target.device; }
-void Context::finish() const { state_->queue.finish(); }
+
+void Context::finish() const {
+  state_->queue.finish();
+  state_->queue.report_bad_index();
+}
 
 void Context::wait_for_searches() const {
   detail::require_not_forked();

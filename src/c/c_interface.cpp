@@ -158,6 +158,10 @@ kernpick_status kernpick_context_import_picks(kernpick_context* context, const c
   });
 }
 
+kernpick_status kernpick_context_finish(const kernpick_context* context) {
+  return attempt([&] { present(context, "context")->finish(); });
+}
+
 kernpick_status kernpick_context_wait_for_searches(const kernpick_context* context,
                                                    int (*go_on)(void*), void* user) {
   return attempt([&] {

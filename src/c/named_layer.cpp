@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <variant>
 
+#include <kernpick/strided.hpp>
+
 #include "runtime/lent.hpp"
 
 namespace kernpick::detail {
@@ -60,7 +62,7 @@ Call call_with(const Arguments& members, std::span<const kernpick_scalar> scalar
   Call call = members.defaults;
   if (scalars.empty()) return call;
   std::vector<std::string_view> names;
-  std::vector<std::variant<float*, bool*, Index*, std::optional<Index>*>> places;
+  std::vector<std::variant<float*, bool*, Index*, std::optional<Index>*, Number*>> places;
   const auto add = [&](std::string_view name, auto* place) {
     names.push_back(name);
     places.emplace_back(place);
@@ -70,7 +72,9 @@ Call call_with(const Arguments& members, std::span<const kernpick_scalar> scalar
   for (std::size_t slot = 0; slot < members.sizes.size(); ++slot)
     add(members.sizes[slot], &call.sizes[slot]);
   for (auto number = call.scalars.begin(); const Scalar& scalar : members.scalars) {
-    scalar.is_real ? add(scalar.name, &number->real) : add(scalar.name, &number->integer);
+    scalar.is_constant ? add(scalar.name, &*number)
+    : scalar.is_real   ? add(scalar.name, &number->real)
+                       : add(scalar.name, &number->integer);
     ++number;
   }
   if (members.has_training) add("training", &call.training);
@@ -78,7 +82,11 @@ Call call_with(const Arguments& members, std::span<const kernpick_scalar> scalar
   Names known{"scalar", std::move(names)};
   for (const kernpick_scalar& given : scalars) {
     const auto assign = [&]<class Value>(Value* place) {
-      *place = std::is_same_v<Value, float> ? Value(real_of(given)) : Value(integer_of(given));
+      if constexpr (std::is_same_v<Value, Number>) {
+        *place = {real_of(given), given.real != 0 ? Constant{given.real}.integer : given.integer};
+      } else {
+        *place = std::is_same_v<Value, float> ? Value(real_of(given)) : Value(integer_of(given));
+      }
     };
     std::visit(assign, places[known.claim(given.name)]);
   }
@@ -123,7 +131,7 @@ void NamedLayer::run_with_lent(Call call, const HostTensors& hosts) {
   const std::vector<Tensor> tensors = naming(task().text, [&] { return tensors_for(request); });
 
   // A tensor that is not used may be empty, but the layer must still see that it was given.
-  alignas(float) std::array<std::byte, float_bytes> unused{};
+  alignas(Index) std::array<std::byte, sizeof(Index)> unused{};
   const auto bytes_of = [&](std::size_t slot) -> std::span<std::byte> {
     if (!tensors[slot].is_used()) return unused;
     return {hosts[slot], static_cast<std::size_t>(tensors[slot].bytes())};
@@ -140,6 +148,7 @@ void NamedLayer::run_with_lent(Call call, const HostTensors& hosts) {
   }
   Layer::run(call);
   lent.take_back();
+  context().queue.report_bad_index();
 }
 
 }  // namespace kernpick::detail

@@ -1,5 +1,7 @@
 #include "ops/fields.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "ops/rules.hpp"
@@ -15,6 +17,10 @@ std::string written(float value) { return fmt::format("{}", value); }
 std::string written(DataType type) { return std::string{name_of(type)}; }
 std::string written(Layout layout) { return std::string{name_of(layout)}; }
 std::string written(Size2d size) { return fmt::format("{}x{}", size.height, size.width); }
+std::string written(const Axes& axes) { return fmt::to_string(fmt::join(axes, "x")); }
+std::string written(const Choice& choice) {
+  return std::string{choice.get() < choice.names.size() ? choice.names[choice.get()] : "invalid"};
+}
 template <class Value>
 std::string written(const std::optional<Value>& value) {
   return value ? written(*value) : "";
@@ -35,7 +41,7 @@ std::string written(const Activation& activation) {
 }
 
 std::string written(const Field& field) {
-  return std::visit([](const auto* value) { return written(*value); }, field.value);
+  return std::visit([](const auto& value) { return written(*value); }, field.value);
 }
 
 // Each `read` returns what it expected, or nothing if that is what it found.
@@ -63,13 +69,28 @@ Expected read(std::string_view text, Size2d& size) {
 Expected read(std::string_view text, DataType& type) {
   const auto found = named<DataType>(text);
   type = found.value_or(type);
-  return found ? Expected{} : "float32, float16 or bfloat16";
+  return found ? Expected{} : "float32, float16 or bfloat16, or one of int32, int64 and boolean";
 }
 
 Expected read(std::string_view text, Layout& layout) {
   const auto found = named<Layout>(text);
   layout = found.value_or(layout);
   return found ? Expected{} : "nchw or nhwc";
+}
+
+Expected read(std::string_view text, Axes& axes) {
+  axes.clear();
+  for (const std::string& part : split(text, "x")) {
+    if (!read_number(part, axes.emplace_back())) break;
+  }
+  return written(axes) == text ? Expected{} : "whole numbers such as 2x3x4";
+}
+
+Expected read(std::string_view text, const Choice& choice) {
+  const auto found = std::ranges::find(choice.names, text);
+  if (found == choice.names.end()) return "one of " + listed(choice.names);
+  choice.set(found - choice.names.begin());
+  return {};
 }
 
 template <class Value>
@@ -97,7 +118,18 @@ void require_in_bounds(const Field& field, const Value& value) {
   } else if constexpr (std::is_same_v<Value, Index> || std::is_same_v<Value, Size2d>) {
     if (field.least) require_at_least(field.name, value, *field.least);
   } else if constexpr (std::is_same_v<Value, DataType>) {
-    require_floating_point(field.name, value);
+    if (!field.takes_integers || !named<DataType>(name_of(value)))
+      require_floating_point(field.name, value);
+  } else if constexpr (std::is_same_v<Value, Axes>) {
+    if (value.size() > most_axes)
+      refuse("{} has {} axes, and at most {} are allowed", field.name, value.size(), most_axes);
+    if (field.is_required && value.empty()) refuse("{} has no sizes", field.name);
+    for (const Index each : value) {
+      if (field.least) require_at_least(field.name, each, *field.least);
+    }
+  } else if constexpr (std::is_same_v<Value, Choice>) {
+    if (value.get() >= value.names.size())
+      refuse("{} is not valid, and one of {} is needed", field.name, listed(value.names));
   } else if constexpr (std::is_same_v<Value, Layout>) {
     if (!named<Layout>(name_of(value))) refuse("layout is not valid, and nchw or nhwc is needed");
   }
@@ -109,6 +141,8 @@ void append_size(std::vector<Index>& sizes, const Value& value) {
     sizes.insert(sizes.end(), {value.height, value.width});
   } else if constexpr (std::is_same_v<Value, Index>) {
     sizes.push_back(value);
+  } else if constexpr (std::is_same_v<Value, Axes>) {
+    sizes.insert(sizes.end(), value.begin(), value.end());
   } else if constexpr (requires { value.value(); }) {
     append_size(sizes, value.value());
   }
@@ -119,7 +153,7 @@ void append_size(std::vector<Index>& sizes, const Value& value) {
 void require_in_bounds(const Fields& fields, std::string_view omitted) {
   for (const Field& field : fields) {
     if (field.name != omitted)
-      std::visit([&](const auto* value) { require_in_bounds(field, *value); }, field.value);
+      std::visit([&](const auto& value) { require_in_bounds(field, *value); }, field.value);
   }
 }
 
@@ -138,7 +172,7 @@ PickKey pick_key(std::string start, const Fields& fields) {
   for (const Field& field : fields) {
     const std::string text = written(field);  // empty if it is optional, and not set
     if ((field.varies || field.name == "batch") && !text.empty()) {
-      std::visit([&](const auto* value) { append_size(key.sizes, *value); }, field.value);
+      std::visit([&](const auto& value) { append_size(key.sizes, *value); }, field.value);
     } else if (const auto* real = std::get_if<float*>(&field.value)) {
       // It is a kernel's argument, so its value matters only where 0 switches work off.
       if (**real == 0) key.layer += fmt::format(" {}=0", field.name);
@@ -168,7 +202,9 @@ void read_fields(std::string_view operation, const Fields& fields,
     if (std::ranges::count(seen, field->name) > 0) {
       refuse("at \"{}\": {} is given twice", word, field->name);
     }
-    const auto read_value = [&](auto* value) { return read(word.substr(equals + 1), *value); };
+    const auto read_value = [&](const auto& value) {
+      return read(word.substr(equals + 1), *value);
+    };
     if (const Expected expected = std::visit(read_value, field->value)) {
       refuse("at \"{}\": expected {}", word, *expected);
     }

@@ -36,6 +36,12 @@ struct Invocation : Request {
               return std::bit_cast<std::uint32_t>(std::invoke(compute, number));
             }};
   }
+  // The low word of an integer scalar, or the high one.
+  [[nodiscard]] CallScalar word(std::string_view name, int which) const {
+    return scalar(name, [which](Number given) {
+      return static_cast<std::uint32_t>(given.integer >> 32 * which);
+    });
+  }
 
  private:
   [[nodiscard]] std::size_t slot_of_scalar(std::string_view name) const;

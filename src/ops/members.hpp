@@ -7,13 +7,16 @@
 #include <variant>
 #include <vector>
 
+#include <kernpick/strided.hpp>
+
 #include "plan/call.hpp"
 
 namespace kernpick::detail {
 
 template <class Args>
 struct Members {
-  using ScalarMember = std::variant<float Args::*, std::int64_t Args::*, std::uint64_t Args::*>;
+  using ScalarMember =
+      std::variant<float Args::*, std::int64_t Args::*, std::uint64_t Args::*, Constant Args::*>;
 
   std::vector<std::pair<std::string_view, Memory Args::*>> tensors;
   std::vector<std::pair<std::string_view, std::optional<Index> Args::*>> sizes{};
@@ -29,7 +32,10 @@ struct Members {
     for (std::size_t i = 0; i < sizes.size(); ++i) pair(args.*sizes[i].second, call.sizes[i]);
     for (std::size_t i = 0; i < scalars.size(); ++i) {
       const auto with_number = [&]<class Value>(Value Args::*member) {
-        if constexpr (std::is_integral_v<Value>) {
+        if constexpr (std::is_same_v<Value, Constant>) {
+          pair((args.*member).real, call.scalars[i].real);
+          pair((args.*member).integer, call.scalars[i].integer);
+        } else if constexpr (std::is_integral_v<Value>) {
           pair(args.*member, call.scalars[i].integer);
         } else {
           pair(args.*member, call.scalars[i].real);

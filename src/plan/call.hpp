@@ -16,7 +16,7 @@
 namespace kernpick::detail {
 
 // Of one Args struct. A signature that has more is refused when it is made.
-inline constexpr std::size_t most_tensors = 16, most_sizes = 4, most_scalars = 4;
+inline constexpr std::size_t most_tensors = 16, most_sizes = 4, most_scalars = 6;
 
 // Replacements for some of a descriptor's sizes.
 using Sizes = std::array<std::optional<Index>, most_sizes>;
@@ -61,6 +61,7 @@ struct Scalar {
   std::array<Number, 2> in_trials;          // in the first check, and in the later ones
   void (*require_valid)(Number) = nullptr;  // if not every value is
   std::string_view replaced_by{};  // a tensor that holds it on the device, in calls that use that
+  bool is_constant = false;        // it is a Constant, and so both real and an integer
 };
 
 // The members of an Args struct, in the order of their slots in a Call.

@@ -72,7 +72,7 @@ std::vector<float> decode(std::span<const std::byte> bytes, DataType type) {
 }
 
 void detail::require_floating_point(std::string_view name, DataType type) {
-  if (type != DataType::float32 && !is_narrow(type))
+  if (!is_floating(type))
     refuse("{} is {}, and float32, float16 or bfloat16 is needed", name, name_of(type));
 }
 

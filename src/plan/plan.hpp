@@ -40,6 +40,7 @@ struct Target {
 struct Address {
   static constexpr int nowhere = -1;
   static constexpr int scratch = -2;
+  static constexpr int bad_index = -3;  // the queue's place for an index that is out of range
 
   int slot = nowhere;
   Index offset = 0;  // in elements

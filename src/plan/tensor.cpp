@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace kernpick::detail {
+namespace {
+
+std::vector<Dimension> merged(const std::vector<Dimension>& dimensions) {
+  std::vector<Dimension> fewer;
+  for (const Dimension& each : dimensions) {
+    if (each.size == 1) continue;
+    if (fewer.empty() || fewer.back().stride != each.size * each.stride) fewer.emplace_back();
+    fewer.back() = {fewer.back().size * each.size, each.stride};
+  }
+  return fewer;
+}
+
+}  // namespace
 
 Shape::Shape(std::initializer_list<Index> sizes) : dimensions_(sizes.size()), count_(1) {
   for (std::size_t axis = sizes.size(); axis-- > 0;) {
@@ -37,6 +50,10 @@ Shape Shape::images(Index count, Index channels, Index height, Index width, Layo
   Shape shape{count, height, width, channels};
   std::rotate(shape.dimensions_.begin() + 1, shape.dimensions_.end() - 1, shape.dimensions_.end());
   return shape;
+}
+
+bool Shape::lies_like(const Shape& other) const {
+  return dimensions_ == other.dimensions_ || merged(dimensions_) == merged(other.dimensions_);
 }
 
 void Shape::require_valid(std::string_view tensor, bool is_written) const {

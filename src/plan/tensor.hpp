@@ -23,14 +23,19 @@ constexpr double spacing_of(DataType type) {
   return type == DataType::bfloat16 ? 0x1p-7 : type == DataType::float16 ? 0x1p-10 : 0;
 }
 
+constexpr bool is_floating(DataType type) { return type == DataType::float32 || is_narrow(type); }
 void require_floating_point(std::string_view name, DataType type);
 
 // Sums, and all that kernels keep in local memory, are floats whatever the tensors' type.
 inline constexpr Index float_bytes = bytes_of(DataType::float32);
 
+inline constexpr std::size_t most_axes = 8;
+
 struct Dimension {
   Index size = 1;
   Index stride = 0;  // in elements
+
+  bool operator==(const Dimension&) const = default;
 };
 
 // All of a tensor lies within the first `width` elements of every `period`.
@@ -53,6 +58,9 @@ class Shape {
   [[nodiscard]] Index span() const { return span_; }
   [[nodiscard]] bool has_gaps() const { return span_ > count_; }
   [[nodiscard]] const std::vector<Stripes>& stripes() const { return stripes_; }
+
+  // Whether going through both in their own order meets the same offsets.
+  [[nodiscard]] bool lies_like(const Shape& other) const;
 
   // Throws if it is too large, or is written and has two elements in one place.
   void require_valid(std::string_view tensor, bool is_written) const;

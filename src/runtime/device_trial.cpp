@@ -15,8 +15,7 @@ void fill(Guarded& buffer, std::size_t slot, Tensor tensor, const Conditions& co
     tensor.tolerance.relative += spacing_of(tensor.type);
     tensor.tolerance.absolute += tensor.type == DataType::float16 ? least_float16 : 0;
   }
-  Contents contents =
-      tensor.type == DataType::int32 ? shared::CONTENTS_INTEGERS : shared::CONTENTS_REALS;
+  Contents contents = is_floating(tensor.type) ? shared::CONTENTS_REALS : shared::CONTENTS_INTEGERS;
   if (tensor.use == Tensor::Use::written && !conditions.accumulate) {
     contents = conditions.poisoned_output ? shared::CONTENTS_POISON : shared::CONTENTS_ZEROS;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <limits>
 
 namespace kernpick::detail {
@@ -14,7 +15,10 @@ constexpr Index guard_elements = 4096;
 Index elements_per_item(const Device& device) { return device.is_cpu ? 4096 : 16; }
 
 Program trial_program(const Target& target, DataType type) {
-  return Program{"lib/trial.cl", {{"PER_ITEM", elements_per_item(target.device)}}}.storing({type});
+  const Program program{"lib/trial.cl", {{"PER_ITEM", elements_per_item(target.device)}}};
+  if (type == DataType::int64) return program.with({{"INTEGER", "long"}});
+  if (type == DataType::boolean) return program.with({{"INTEGER", "uchar"}});
+  return program.storing({type});
 }
 
 // After a reset, AMD's driver and Rusticl report success for commands that they drop.
@@ -62,10 +66,14 @@ Grid Guarded::grid() const {
                         device.is_cpu ? 1 : std::min<Index>(64, device.max_work_group));
 }
 
-float Guarded::element(Index index) const {
+std::string Guarded::element(Index index) const {
   std::vector<std::byte> bytes(bytes_of(tensor_.type));
   runtime_->queue.read(buffer_->at((zone_.start + index) * bytes.size()), bytes);
-  return decode(bytes, tensor_.type).front();
+  if (is_floating(tensor_.type)) return fmt::to_string(decode(bytes, tensor_.type).front());
+  std::int64_t integer = 0;
+  std::memcpy(&integer, bytes.data(), bytes.size());
+  return fmt::to_string(tensor_.type == DataType::int32 ? static_cast<std::int32_t>(integer)
+                                                        : integer);
 }
 
 void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents contents,
@@ -90,9 +98,10 @@ void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents c
 }
 
 std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
-  std::int32_t comparison =
-      expected != nullptr ? shared::COMPARE_WITH_EXPECTED : shared::COMPARE_NONE;
-  if (!tensor_.is_result()) comparison = shared::COMPARE_WITH_CONTENTS;
+  const std::int32_t comparison = !tensor_.is_result()        ? shared::COMPARE_WITH_CONTENTS
+                                  : expected == nullptr       ? shared::COMPARE_NONE
+                                  : is_floating(tensor_.type) ? shared::COMPARE_WITH_EXPECTED
+                                                              : shared::COMPARE_INTEGERS;
 
   static std::atomic<std::uint32_t> inspections = 0;
   const std::uint32_t serial = inspections++ << 1 | 1;

@@ -45,7 +45,7 @@ class Guarded {
 
  private:
   [[nodiscard]] Grid grid() const;
-  [[nodiscard]] float element(Index index) const;
+  [[nodiscard]] std::string element(Index index) const;
 
   Runtime* runtime_;
   Index capacity_;

@@ -1,6 +1,11 @@
 #include "runtime/queue.hpp"
 
 #include <algorithm>
+#include <bit>
+
+namespace kernpick::detail::shared {
+#include "strided/indices.h"
+}
 
 namespace kernpick::detail {
 namespace {
@@ -86,6 +91,28 @@ void Queue::finish() const {
 
 void Queue::drain() const noexcept { detail::drain(handle()); }
 
+Memory Queue::place_for_bad_index() {
+  if (!bad_index_) {
+    Owned<cl_mem> place = allocate(sizeof(shared::BadIndex));
+    clear(place.get(), sizeof(shared::BadIndex));
+    bad_index_ = std::move(place);
+  }
+  may_have_bad_index_ = true;
+  return bad_index_.get();
+}
+
+void Queue::report_bad_index() {
+  if (!may_have_bad_index_) return;
+  // Whoever has set it may still be enqueueing.
+  if (const auto locked = lock(); !may_have_bad_index_.exchange(false)) return;
+  shared::BadIndex found{};
+  read(bad_index_.get(), std::as_writable_bytes(std::span{&found, 1}));
+  if (found.size == 0) return;
+  clear(bad_index_.get(), sizeof found);
+  refuse("an earlier gather, scatter or embedding was given the index {} for an axis of size {}",
+         std::bit_cast<Index>(std::uint64_t{found.high} << 32 | found.low), found.size);
+}
+
 void Queue::reserve_scratch(Index bytes) {
   const auto locked = lock();
   grow_scratch(bytes);
@@ -156,7 +183,8 @@ void Queue::enqueue(const Launch& launch, cl_kernel kernel, const Call& call,
   };
   for (const Argument& argument : launch.arguments) {
     if (const auto* address = std::get_if<Address>(&argument)) {
-      const Memory memory = resolve(*address, call, scratch);
+      const Memory memory = address->slot == Address::bad_index ? place_for_bad_index()
+                                                                : resolve(*address, call, scratch);
       const auto elements = static_cast<cl_long>(memory.offset / bytes_of(address->type));
       set(sizeof(cl_mem), &memory.mem);
       set(sizeof elements, &elements);

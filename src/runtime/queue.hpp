@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <mutex>
 #include <optional>
@@ -39,6 +40,10 @@ class Queue {
   void finish() const;
   void drain() const noexcept;  // the same, for destructors
 
+  // Throws if a kernel has met an index out of range since the last time. It waits for the queue,
+  // unless no kernel could have.
+  void report_bad_index();
+
   void reserve_scratch(Index bytes);
   [[nodiscard]] std::size_t scratch_bytes() const;
 
@@ -51,6 +56,7 @@ class Queue {
   [[nodiscard]] std::unique_lock<std::mutex> lock() const;
   void grow_scratch(Index bytes);
   void enqueue(const Launch& launch, cl_kernel kernel, const Call& call, const Memory& scratch);
+  Memory place_for_bad_index();
   void start_blas();
   void flush_before_repeat(cl_kernel kernel);
   void flush();
@@ -62,6 +68,8 @@ class Queue {
   Allocator allocator_;
   std::optional<Workspace> scratch_;
   Index scratch_bytes_ = 0;
+  Owned<cl_mem> bad_index_;
+  std::atomic<bool> may_have_bad_index_ = false;
   std::vector<cl_kernel> unflushed_;  // null stands for CLBlast's
 };
 

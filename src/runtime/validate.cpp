@@ -53,6 +53,7 @@ Extent locate(const Memory& memory, const Tensor& tensor, cl_context context) {
 // Whether each lies in the other's gaps.
 bool interleave(const Tensor& first, const Extent& first_at, const Tensor& second,
                 const Extent& second_at) {
+  if (bytes_of(first.type) != bytes_of(second.type)) return false;
   const Index distance =
       static_cast<Index>(second_at.begin - first_at.begin) / bytes_of(first.type);
   for (const Stripes& one : first.shape.stripes()) {
@@ -80,7 +81,9 @@ void validate(const Call& call, std::span<const Tensor> tensors, cl_context cont
     if (!tensors[result].is_result()) continue;
     for (std::size_t other = 0; other < tensors.size(); ++other) {
       if (other == result || !extents[result].overlaps(extents[other])) continue;
-      if (tensors[result].in_place && extents[result] == extents[other]) continue;
+      if (tensors[result].in_place && extents[result] == extents[other] &&
+          tensors[result].shape.lies_like(tensors[other].shape))
+        continue;
       if (interleave(tensors[result], extents[result], tensors[other], extents[other])) continue;
       refuse(".{} overlaps .{}, and they must be {}", tensors[result].name, tensors[other].name,
              tensors[result].in_place ? "apart or exactly the same" : "apart");

@@ -98,8 +98,9 @@ TEST_F(Jobs, TheQuickSetHasEveryOperationAndDirection) {
                                      "forward activate", "backward activate", "forward max_pool2d",
                                      "backward max_pool2d", "forward softmax_cross_entropy",
                                      "backward softmax_cross_entropy", "forward sgd"}));
-  EXPECT_EQ(kinds.size(), 5 * 3 + 9 * 2 + 8U)
-      << "layers with weights, those without, and optimisers with loss scaling";
+  std::size_t directions = 0;
+  for (const OperationInfo& operation : operations()) directions += operation.directions.size();
+  EXPECT_EQ(kinds.size(), directions);
 }
 
 TEST(FieldsOfFlags, GoWhereAnOperationHasThemAndAProblemDoesNot) {

@@ -23,14 +23,17 @@ std::vector<double> numbers_in(const Json& tensors, std::string_view name) {
 }
 
 Operand operand_of(const Json& stored, const detail::Tensor& tensor) {
-  Operand operand{.tolerance = {stored.at("within"), stored.at("within")}};
-  if (tensor.is_result()) operand.exact = numbers_in(stored.at("exact"), tensor.name);
-  if (tensor.use == detail::Tensor::Use::written) return operand;
-  for (const double number : numbers_in(stored.at("given"), tensor.name)) {
-    operand.values.push_back(tensor.type == DataType::int32
-                                 ? std::bit_cast<float>(static_cast<int>(number))
-                                 : static_cast<float>(number));
+  const bool is_integer = tensor.type == DataType::int32;
+  const auto bits_of = [](double number) { return std::bit_cast<float>(static_cast<int>(number)); };
+  const double within = is_integer ? 0 : stored.at("within").get<double>();
+  Operand operand{.tolerance = {within, within}};
+  if (tensor.is_result()) {
+    for (const double number : numbers_in(stored.at("exact"), tensor.name))
+      operand.exact.push_back(is_integer ? bits_of(number) : number);
   }
+  if (tensor.use == detail::Tensor::Use::written) return operand;
+  for (const double number : numbers_in(stored.at("given"), tensor.name))
+    operand.values.push_back(is_integer ? bits_of(number) : static_cast<float>(number));
   return operand;
 }
 

@@ -243,7 +243,6 @@ def adam(*arguments, **attributes):
 OPERATORS = {
     "Adagrad": adagrad,
     "Adam": adam,
-    "Add": add,
     "AveragePool": partial(pool, "avg_pool2d"),
     "BatchNormalization": batch_norm,
     "Conv": conv,

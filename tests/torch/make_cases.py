@@ -42,7 +42,7 @@ def store(problem, given, exact, within=4e-6, **call):
     )
 
 
-def layer(problem, function, given, constants=None, **call):
+def layer(problem, function, given, constants=None, directions=None, **call):
     """Stores each direction. A test takes from `given` and `exact` the tensors that a call has."""
     constants = constants or {}
     leaves = {name: tensor.clone().requires_grad_() for name, tensor in given.items()}
@@ -56,12 +56,8 @@ def layer(problem, function, given, constants=None, **call):
     output.backward(grad_output)
     given = given | constants | result | {"grad_output": grad_output}
     exact = {"grad_" + name: leaf.grad for name, leaf in leaves.items()}
-    if "weights" in leaves:
-        problem = "backprop_weights " + problem, "backward " + problem
-    else:
-        problem = ("backward " + problem,)
-    for each in problem:
-        store(each, given, exact, grad_loss=0.75, **call)
+    for direction in directions or ["backprop_weights"] * ("weights" in leaves) + ["backward"]:
+        store(f"{direction} {problem}", given, exact, grad_loss=0.75, **call)
 
 
 def products():
@@ -288,6 +284,40 @@ def elementwise():
     )
 
 
+def strided():
+    a, b = with_first(values(3, 2, 9), NAN), values(2, 1)
+    given, exact = {"a": a, "b": b}, {"output": a + 2 * b}
+    store("forward pointwise function=add a=3x2x9 b=2x1", given, exact, alpha=2)
+    a = values(6, 8)
+    store("forward pointwise a=8x6 a_strides=1x8", {"a": a}, {"output": a.T})
+
+    x = values(2, 70, 5)
+    given = {"input": x}
+    store("forward reduce axes=1 input=2x70x5", given, {"output": x.sum(1)})
+    store("forward reduce function=norm2 input=2x70x5", given, {"output": x.norm()})
+    problem = "forward reduce function=argmin axes=1x2 input=2x70x5 output_type=int32"
+    store(problem, given, {"output": x.flatten(1).argmin(1)})
+    store("forward scan axis=1 input=2x70x5", given, {"output": x.cumsum(1)})
+
+    x, indices = values(3, 5), torch.randint(3, (11, 5))
+    given, fields = {"input": x, "indices": indices}, "indices=11x5 indices_type=int32"
+    store(f"forward gather input=3x5 {fields}", given, {"output": x.gather(0, indices)})
+    given = {"input": values(11, 5), "indices": indices, "output": x}
+    exact = {"output": x.scatter_add(0, indices, given["input"])}
+    store(f"forward scatter input=11x5 {fields} output=3x5", given, exact)
+    layer(
+        "embedding batch=11 vocabulary=4 size=5 padding_index=1",
+        lambda weights, indices: F.embedding(indices, weights, 1),
+        {"weights": values(4, 5)},
+        {"indices": torch.randint(4, [11])},
+        directions=["backprop_weights"],
+    )
+
+    # PyTorch's numbers are others.
+    unit = torch.tensor([philox(i // 4, 7)[i % 4] >> 8 for i in range(21)]) / 2**24
+    store("forward random output=3x7", {}, {"output": unit}, seed=7)
+
+
 def optimizer(name, make, state, **options):
     """Stores the first step and the third. `state` maps our names to PyTorch's."""
     fields = " ".join(f"{key}={value}" for key, value in options.items())
@@ -367,6 +397,7 @@ for group in (
     elementwise,
     optimizers,
     loss_scaling,
+    strided,
 ):
     group()
 lines = ",\n".join(map(json.dumps, cases))

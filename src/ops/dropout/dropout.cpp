@@ -9,9 +9,6 @@ namespace kernpick {
 namespace detail {
 namespace {
 
-constexpr Scalar seed{
-    "seed", false, {{{.integer = 0x1234'5678'9abc}, {.integer = 0xfedc'ba98'7654}}}};
-
 // The gradient is the same function of grad_output.
 const char* source_of(const Job<Dropout>& job) {
   return job.is_forward() ? "input" : "grad_output";
@@ -22,14 +19,10 @@ const char* result_of(const Job<Dropout>& job) {
 
 void add_steps(Plan& plan, const Job<Dropout>& job, Index width) {
   const double probability = job.training ? job.op.probability : 0;
-  const auto seed_from_bit = [&](int bit) {
-    return job.scalar(
-        "seed", [bit](Number given) { return static_cast<std::uint32_t>(given.integer >> bit); });
-  };
   launch_map(plan, "elementwise", "dropout", {job.type}, job.batch * job.op.size, width,
              static_cast<std::uint32_t>(std::min(probability * 0x1p32, 0x1p32 - 1)),
-             static_cast<float>(probability < 1 ? 1 / (1 - probability) : 0), seed_from_bit(0),
-             seed_from_bit(32), int32(job.accumulate), job[source_of(job)], job[result_of(job)]);
+             static_cast<float>(probability < 1 ? 1 / (1 - probability) : 0), job.word("seed", 0),
+             job.word("seed", 1), int32(job.accumulate), job[source_of(job)], job[result_of(job)]);
 }
 
 std::vector<Tensor> tensors_of(const Job<Dropout>& job, Precision /*precision*/) {
@@ -50,11 +43,11 @@ Definition<Dropout> definition() {
   return {.name = "dropout",
           .fields = fields_of,
           .forward = batched<F>({.tensors = {{"input", &F::input}, {"output", &F::output}},
-                                 .scalars = {{seed, &F::seed}},
+                                 .scalars = {{random_seed, &F::seed}},
                                  .training = &F::training}),
           .backward = batched<B>(
               {.tensors = {{"grad_output", &B::grad_output}, {"grad_input", &B::grad_input}},
-               .scalars = {{seed, &B::seed}},
+               .scalars = {{random_seed, &B::seed}},
                .training = &B::training}),
           .require_valid = [](const Dropout& op,
                               Direction) { require_between("probability", op.probability, 0, 1); },
