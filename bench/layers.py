@@ -26,6 +26,26 @@ LAYERS = {
     "squared-loss": "squared_loss batch=64 size=802816",
     "dropout": "dropout batch=64 size=802816 probability=0.1",
     "add": "add batch=64 size=802816",
+    "rms-norm": "rms_norm batch=12288 size=4096",
+    "group-norm": "group_norm batch=48 channels=256 pixels=4096 groups=32",
+    "swiglu": "gated_activation batch=4096 size=11008",
+    "rotary": "rotary_embedding batch=4 heads=32 positions=3072 depth=128",
+    "resize": "resize2d batch=16 channels=64 input=112 output=224 mode=bilinear",
+}
+
+STRIDED = {
+    "copy": "pointwise a=50331648",
+    "sum-of-two": "pointwise function=add a=50331648 b=50331648",
+    "exp": "pointwise function=exp a=50331648",
+    "times-a-row": "pointwise function=multiply a=49152x1024 b=1024",
+    "times-a-column": "pointwise function=multiply a=49152x1024 b=49152x1",
+    "transpose": "pointwise a=8192x6144 a_strides=1x8192",
+    "merge-heads": "pointwise a=64x1024x12x64 a_strides=786432x64x65536x1",
+    "sum-of-all": "reduce input=100663296",
+    "sums-of-rows": "reduce axes=1 input=98304x1024",
+    "sums-of-columns": "reduce axes=0 input=98304x1024",
+    "argmax-of-rows": "reduce function=argmax axes=1 input=2048x50257",
+    "means-of-channels": "reduce function=mean axes=0x2 input=128x256x3136",
 }
 
 OPTIMISERS = {
@@ -41,7 +61,7 @@ PROBLEMS = {
     f"{name}/{direction}": f"{direction} {text}"
     for name, text in LAYERS.items()
     for direction in ("forward", "backward")
-} | {f"{name}/forward": f"forward {text}" for name, text in OPTIMISERS.items()}
+} | {f"{name}/forward": f"forward {text}" for name, text in (OPTIMISERS | STRIDED).items()}
 
 # A report counts each tensor once. Batch normalisation can write nothing until it has read a whole
 # channel, so it must read its inputs twice: 3 passes for 2, and 5 for 3.

@@ -136,16 +136,22 @@ class Timer:
         configure(precision)
         with torch.cuda.stream(self.stream):
             call = make_call(problem, "cuda", precision, layout)
-            burst(call.run, 1)  # cuDNN searches here
-            calls = min(math.ceil(GRAPH_SECONDS / burst(call.run, 2)), MOST_CALLS)
-
-            graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph, stream=self.stream):
-                for _ in range(calls - 1):
-                    call.run()
-                result = call.run()
-            graph.replay()  # the first replay uploads the graph
-            replays = math.ceil(self.duration / SAMPLES / burst(graph.replay, 1))
-            seconds = statistics.median(burst(graph.replay, replays) for _ in range(SAMPLES))
+            seconds, result = self.replay(call.run)
             error = checked_error(problem, call, result, precision)
-            return Timing(seconds / calls, error, call.own_kernels)
+            return Timing(seconds, error, call.own_kernels)
+
+    def replay(self, run: Callable[[], torch.Tensor]) -> tuple[float, torch.Tensor]:
+        """The median time of a call, and the last one's result. Our stream must be the current."""
+        burst(run, 1)  # cuDNN searches here
+        calls = min(math.ceil(GRAPH_SECONDS / burst(run, 2)), MOST_CALLS)
+
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, stream=self.stream):
+            for _ in range(calls - 1):
+                run()
+            result = run()
+        graph.replay()  # the first replay uploads the graph
+        replays = math.ceil(self.duration / SAMPLES / burst(graph.replay, 1))
+        return statistics.median(
+            burst(graph.replay, replays) for _ in range(SAMPLES)
+        ) / calls, result

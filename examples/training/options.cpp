@@ -1,27 +1,10 @@
-#include <CLI/CLI.hpp>
-
-#include <exception>
 #include <filesystem>
-#include <iostream>
 #include <limits>
 
+#include "training/choices.hpp"
 #include "training/program.hpp"
 
 namespace training {
-namespace {
-
-// The first choice is the default.
-template <class Enum>
-void add_choice(CLI::App& app, const std::string& flag, Enum& value, const std::string& help,
-                const std::vector<std::pair<std::string, Enum>>& choices) {
-  const std::map<std::string, Enum> by_name{choices.begin(), choices.end()};
-  app.add_option_function<std::string>(
-         flag, [by_name, &value](const std::string& name) { value = by_name.at(name); }, help)
-      ->check(CLI::IsMember(choices))
-      ->default_str(choices.front().first);
-}
-
-}  // namespace
 
 int run_program(int argc, char** argv, const std::string& description, Settings settings,
                 const std::function<void(const Settings&)>& work) {
@@ -37,11 +20,8 @@ int run_program(int argc, char** argv, const std::string& description, Settings 
   if (settings.rows > 0)
     app.add_option("--rows", settings.rows, "Rows to train on")->check(CLI::Range{1, 20'000'000});
   app.add_option("--seed", settings.seed, "For the first weights and the order of the examples");
-  using kernpick::DataType, kernpick::Layout;
-  add_choice(app, "--type", settings.storage.type, "Of activations; weights stay float32",
-             {{"float32", DataType::float32},
-              {"float16", DataType::float16},
-              {"bfloat16", DataType::bfloat16}});
+  add_type_choice(app, settings.storage.type);
+  using kernpick::Layout;
   add_choice(app, "--layout", settings.storage.layout, "Of images",
              {{"nchw", Layout::nchw}, {"nhwc", Layout::nhwc}});
   app.footer(
@@ -52,13 +32,7 @@ int run_program(int argc, char** argv, const std::string& description, Settings 
       "Example: " +
       name + " --net 300n-relu-10n --epochs 5");
   CLI11_PARSE(app, argc, argv);
-  try {
-    work(settings);
-    return 0;
-  } catch (const std::exception& error) {
-    std::cerr << name << ": " << error.what() << '\n';
-    return 1;
-  }
+  return exit_status_of(name, [&] { work(settings); });
 }
 
 }  // namespace training

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,8 @@ class Pass {
   template <class Interface>
   void add(const typename Interface::Descriptor& op, typename Interface::Args args) {
     const auto layer = std::make_shared<kernpick::Auto<Interface>>(context_, op);
-    const auto run_layer = [layer, args](std::int64_t batch, [[maybe_unused]] bool training) {
+    const auto run_layer = [layer, args](std::optional<std::int64_t> batch,
+                                         [[maybe_unused]] bool training) {
       auto batch_args = args;
       batch_args.batch = batch;
       if constexpr (requires { args.training; }) batch_args.training = training;
@@ -27,7 +29,8 @@ class Pass {
     calls_.push_back({run_layer, [layer] { return layer->report(); }});
   }
 
-  void run(std::int64_t batch, bool training = true) {
+  // With no batch, each call has its descriptor's.
+  void run(std::optional<std::int64_t> batch = {}, bool training = true) {
     for (const Call& call : calls_) call.run(batch, training);
   }
 
@@ -37,7 +40,7 @@ class Pass {
 
  private:
   struct Call {
-    std::function<void(std::int64_t, bool)> run;
+    std::function<void(std::optional<std::int64_t>, bool)> run;
     std::function<kernpick::Report()> report;
   };
 

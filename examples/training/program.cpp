@@ -26,14 +26,14 @@ std::string name_of(const Epoch& epoch) {
   return fmt::format("epoch {}/{}", epoch.index + 1, epoch.count);
 }
 
+}  // namespace
+
 kp::Options showing_searches_on(StatusLine& status) {
   return {.on_progress = [&status](const kp::Progress& search) {
     if (search.index == search.count) return status.clear();
     status.show(fmt::format("trying {}/{}: {}", search.index + 1, search.count, search.problem));
   }};
 }
-
-}  // namespace
 
 Trainer::Trainer() : context_(showing_searches_on(status_)) {}
 

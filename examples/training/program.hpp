@@ -43,6 +43,8 @@ void print_picks(const Network& network);
 // Throws if the loss shows that training has diverged.
 void print_epoch(const Epoch& epoch, double seconds, float loss, double accuracy);
 
+[[nodiscard]] kernpick::Options showing_searches_on(StatusLine& status);
+
 // Opens the device, and shows the progress of its searches.
 class Trainer {
  public:

@@ -15,8 +15,10 @@ struct Activation {
     scaled_tanh,  // alpha * tanh(beta * x)
     gelu,         // the exact form, with erf
     silu,
-    gelu_tanh,  // GELU's approximation with tanh, as in GPT-2
-    relu6,      // x, held between 0 and 6
+    gelu_tanh,     // GELU's approximation with tanh, as in GPT-2
+    relu6,         // x, held between 0 and 6
+    hard_sigmoid,  // x / 6 + 1 / 2, held between 0 and 1
+    hard_swish,    // x * hard_sigmoid(x)
   };
 
   Kind kind = Kind::none;
@@ -26,7 +28,7 @@ struct Activation {
   bool operator==(const Activation&) const = default;
 
   static const Activation none, relu, tanh, sigmoid, elu, leaky_relu, scaled_tanh, gelu, silu,
-      gelu_tanh, relu6;
+      gelu_tanh, relu6, hard_sigmoid, hard_swish;
 };
 
 inline constexpr Activation Activation::none{};
@@ -40,5 +42,7 @@ inline constexpr Activation Activation::gelu{Kind::gelu};
 inline constexpr Activation Activation::silu{Kind::silu};
 inline constexpr Activation Activation::gelu_tanh{Kind::gelu_tanh};
 inline constexpr Activation Activation::relu6{Kind::relu6};
+inline constexpr Activation Activation::hard_sigmoid{Kind::hard_sigmoid};
+inline constexpr Activation Activation::hard_swish{Kind::hard_swish};
 
 }  // namespace kernpick

@@ -14,11 +14,11 @@ INLINE void multiply(float sums[STRIPS * SUMS_IN_A_STRIP], local const uchar* st
   for (int depth = 0; depth < BLOCK; depth += 16) {
     Square b[4];
 #pragma unroll
-    for (int i = 0; i < 4; ++i) b[i] = load_square(b_block, 16 * i, depth, false);
+    for (int i = 0; i < 4; ++i) b[i] = load_square(b_block, 16 * i, depth, false, B_ALONG_DEPTH);
 #pragma unroll(STAND_IN ? 1 : STRIPS)
     for (int strip = 0; strip < STRIPS; ++strip) {
-      const Square a =
-          load_square(a_block, row_of_strip(0) % BLOCK + strip * STRIP_ROWS, depth, true);
+      const Square a = load_square(a_block, row_of_strip(0) % BLOCK + strip * STRIP_ROWS, depth,
+                                   true, A_ALONG_DEPTH);
 #pragma unroll(STAND_IN ? 1 : 8)
       for (int i = 0; i < 8; ++i)
         multiply_atom(sums + strip * SUMS_IN_A_STRIP + 4 * i, a, b[i / 2], i % 2);

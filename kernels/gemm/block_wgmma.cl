@@ -8,15 +8,14 @@
 #include "gemm/tensor_copy.cl"
 
 #define WARPS (4 * BLOCKS_M)  // that multiply
-// The swizzle goes by the address, so stages start where its pattern does.
-#define STAGE_ALIGNMENT (8 * ROW_BYTES)
 
 INLINE uint row_of_strip(int strip) { return warp() * STRIP_ROWS; }
 INLINE uint column_block_of_strip(int strip) { return strip; }
 
 INLINE void multiply(float sums[SUMS], const Ring ring, uint team, local const uchar* room) {
   const uint stage = ring.stage * STAGE_BYTES, block = stage + team * BLOCK_BYTES;
-  const ulong b = describe_operand(ring.stages + stage + BLOCKS_M * BLOCK_BYTES, B_ALONG_DEPTH);
+  const ulong b =
+      describe_operand(ring.stages + stage + BLOCKS_M * BLOCK_BYTES, B_ALONG_DEPTH, BLOCK_BYTES);
   // The widest tile leaves no registers for a whole block of a.
   enum { AT_ONCE = HOLDS_A && BLOCKS_N == 4 ? 2 : 4 };
 #pragma unroll
@@ -44,14 +43,14 @@ INLINE void move_sums(float totals[SUMS], float sums[SUMS]) {
 kernel GROUP_SIZE(THREADS) void gemm(const BlockProduct product, IN(a), IN(b), RESULT_ARGUMENTS,
                                      OUT_AS(uchar, maps)) {
   enum { STAGING = STAGES * STAGE_BYTES, MAPS = STAGING + WARPS * STAGING_BYTES };
-  local uchar unaligned[STAGE_ALIGNMENT + MAPS + RING_BYTES] __attribute__((aligned(16)));
+  local uchar unaligned[SWIZZLE_BYTES + MAPS + RING_BYTES] __attribute__((aligned(16)));
   const uint own_warp = as_uniform(warp());
 #if STAND_IN
   local uchar* room = unaligned;
   Ring ring = {0};
 #else
   SKIP_UNLESS_ON_SM_90A();
-  local uchar* room = unaligned + -local_address(unaligned) % STAGE_ALIGNMENT;
+  local uchar* room = unaligned + -local_address(unaligned) % SWIZZLE_BYTES;
   Ring ring = {local_address(room), local_address(room) + MAPS};
   open_ring(ring, BLOCKS_M);
   if (own_warp == WARPS) return fill_ring(ring, product, true, START(a), START(maps));

@@ -1,21 +1,11 @@
-// How NVIDIA's block loops keep blocks in local memory.
+// How NVIDIA's block loops keep blocks in local memory, with a row for each place.
 //   STAGES          steps that local memory holds
 //   FULL_PRECISION  whether TF32 operands are the parts of floats
-#include "gemm/ptx.cl"
 #include "gemm/shares.cl"
+#include "gemm/swizzle.cl"
 
 #define BLOCKS (BLOCKS_M + BLOCKS_N)
 #define STAGE_BYTES (BLOCKS * BLOCK_BYTES)
-#define PIECES (ROW_BYTES / PIECE_BYTES)
-
-INLINE uint lane(void) { return (uint)get_local_id(0) % 32; }
-INLINE uint warp(void) { return (uint)get_local_id(0) / 32; }
-
-// In local memory a block has a row for each place. The pieces of a row are shuffled, so that the
-// same piece of eight rows lies in eight different banks.
-INLINE uint swizzled(uint row, uint piece) {
-  return row * ROW_BYTES + (piece ^ row % PIECES) * PIECE_BYTES;
-}
 
 // Of one of a tile's blocks, where those of a come first.
 INLINE bool is_along_depth(const int block) {

@@ -3,7 +3,7 @@
 
 #include "lib/view.h"
 
-enum { BLOCK = 64, ROW_BYTES = 128, BLOCK_BYTES = BLOCK * ROW_BYTES };
+enum { BLOCK = 64, ROW_BYTES = 128, PIECE_BYTES = 16, BLOCK_BYTES = BLOCK * ROW_BYTES };
 
 // One axis of a tensor. Place i and tap t meet pixel first + i * stride + t * dilation.
 typedef struct {

@@ -7,8 +7,6 @@
 #include "gemm/blocks.h"
 #include "gemm/corners.cl"
 
-#define PIECE_BYTES 16
-
 // One tile of one matrix, summed over the steps [begin, end).
 typedef struct {
   uint row_block, column_block;

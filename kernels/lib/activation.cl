@@ -32,6 +32,10 @@ INLINE Real approximate_cdf(Real x) {
   return logistic(TWICE_ROOT_2_BY_PI * x * (1.0f + CUBIC * x * x));
 }
 
+INLINE Real hard_sigmoid(Real x) {
+  return x <= -3.0f ? (Real)0.0f : x >= 3.0f ? (Real)1.0f : (x + 3.0f) * (1.0f / 6);
+}
+
 // The comparisons let NaN through.
 INLINE Real activated(const Activation activation, Real x) {
   switch (activation.kind) {
@@ -48,6 +52,10 @@ INLINE Real activated(const Activation activation, Real x) {
       return activation.alpha * tanh(activation.beta * x);
     case SIGMOID:
       return logistic(x);
+    case HARD_SIGMOID:
+      return hard_sigmoid(x);
+    case HARD_SWISH:
+      return x * hard_sigmoid(x);
     case SILU:
       return x * logistic(x);
     case GELU:
@@ -77,12 +85,19 @@ INLINE Real gradient_from_output(const Activation activation, Real grad_output, 
       return activation.beta * (alpha - y * y * (1 / alpha)) * grad_output;
     case SIGMOID:
       return y * (1.0f - y) * grad_output;
+    case HARD_SIGMOID:
+      return y > 0.0f && y < 1.0f ? grad_output * (1.0f / 6) : (Real)0.0f;
     default:
       return grad_output;
   }
 }
 
-// `point` is the input for GELU and SiLU, and the output for the others.
+INLINE bool needs_input(const Activation activation) {
+  return activation.kind == GELU || activation.kind == GELU_TANH || activation.kind == SILU ||
+         activation.kind == HARD_SWISH;
+}
+
+// `point` is the input for those that need it, and the output for the others.
 INLINE Real gradient_at(const Activation activation, Real grad_output, Real point) {
   if (activation.kind == GELU) {
     const Real density = exp(-0.5f * point * point) * (0.5f * M_2_SQRTPI_F * M_SQRT1_2_F);
@@ -94,6 +109,10 @@ INLINE Real gradient_at(const Activation activation, Real grad_output, Real poin
     const Real bend = TWICE_ROOT_2_BY_PI * gate * (1.0f - gate) * point;
     return (gate + bend + 3 * CUBIC * bend * point * point) * grad_output;
   }
+  if (activation.kind == HARD_SWISH)
+    return point <= -3.0f ? (Real)0.0f
+           : point < 3.0f ? (point * (1.0f / 3) + 0.5f) * grad_output
+                          : grad_output;
   if (activation.kind == SILU) {
     const Real gate = logistic(point);
     return gate * (1.0f + point * (1.0f - gate)) * grad_output;

@@ -15,6 +15,8 @@ enum {
   SILU,
   GELU_TANH,
   RELU6,
+  HARD_SIGMOID,
+  HARD_SWISH,
   KINDS
 };
 

@@ -1,62 +1,103 @@
-// Softmax with cross-entropy, on the rows core.
+// Softmax with cross-entropy, on the rows core. `count` is the sum of all rows' weights.
+//   PER_PIXEL  whether a sample has several rows, which interleave
+//   SMOOTHS    whether labels are smoothed
+#include "lib/view.cl"
+#include "norm/labels.cl"
 #include "norm/normaliser.cl"
 
-// How many labels are not ignored, in each stretch of the batch.
-kernel GROUP_SIZE(THREADS) void count_labels(const Rows stretches, int batch, int ignore_index,
-                                             IN_AS(Integer, labels), OUT_AS(Wide, counts)) {
+// The sum of the rows' weights, in each stretch of the batch.
+kernel GROUP_SIZE(THREADS) void count_labels(const Rows stretches, int batch, LABELS,
+                                             OUT_AS(Wide, counts)) {
   TEAM_ROOM(room);
   const Team whole = team_of_item(stretches);
   const uint first = whole.index * stretches.length;
   const Team team = shortened(whole, batch - first);
-  int count = 0;
+  LongSum count = {0};
   for (uint i = team.lane; i < team.length; i += team.lanes)
-    count += load_integer(&START(labels)[first + i]) != ignore_index;
-  const float total = team_sum(room, team, count);
+    add_term(&count, WEIGHT_OF(LABEL_OF(first + i)));
+  const float total = team_sum(room, team, value_of(count));
   if (leads(team)) store(START(counts) + team.index, total);
 }
 
-// Each row's share of the mean over `count` rows.
-kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, int ignore_index, IN(logits),
-                                           IN_AS(Integer, labels), IN_AS(Wide, count),
+INLINE Team team_of_logits(const Rows rows, const Labelling labelling) {
+  Team team = team_of_item(rows);
+  team.step = PER_PIXEL ? labelling.pixels.value : 1;
+  team.has_vectors &= !PER_PIXEL;
+  return team;
+}
+
+INLINE uint first_logit(const Rows rows, const Labelling labelling, const Team team) {
+  uint sample = team.row;
+  const uint pixel = PER_PIXEL ? next_digit(&sample, labelling.pixels) : 0;
+  return (sample * rows.length + team.first) * team.step + pixel;
+}
+
+// Each row's share of the mean, where there is no smoothing.
+kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, LABELS, IN(logits), IN_AS(Wide, count),
                                            OUT_AS(Wide, losses), IN_AS(float, surveys)) {
   TEAM_ROOM(room);
-  const Team team = team_of_item(rows);
-  global const Element* logits = START(logits) + start_of(rows, team);
+  const Team team = team_of_logits(rows, labelling);
+  global const Element* logits = START(logits) + first_logit(rows, labelling, team);
   const Normaliser by =
       row_normaliser(room, rows, team, logits, (global const float2*)START(surveys), 1, false);
   if (!leads(team)) return;
-  const int label = load_integer(&START(labels)[team.index]);
-  const float logit = (uint)label < rows.length ? load(logits + label) : NAN;
-  const float loss = label == ignore_index ? 0 : log(by.sum) + (by.largest - logit);
-  store(START(losses) + team.index, loss / load(START(count)));
+  const int label = LABEL_OF(team.index);
+  const float logit = is_class(labelling, label) ? load(logits + label * team.step) : NAN;
+  const float loss = label == labelling.ignore_index ? 0 : log(by.sum) + (by.largest - logit);
+  store(START(losses) + team.index, WEIGHT_OF(label) * loss / load(START(count)));
 }
 
-kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int ignore_index, float grad_loss,
-                                         int accumulate, IN(logits), IN_AS(Integer, labels),
-                                         IN_AS(Wide, count), IN_AS(Wide, loss_scale),
-                                         OUT(grad_logits), IN_AS(float, surveys)) {
+// The gradient, and each team's share of the mean. Either may be null.
+kernel GROUP_SIZE(THREADS) void gradient_and_losses(const Rows rows, LABELS, float grad_loss,
+                                                    int accumulate, IN(logits), IN_AS(Wide, count),
+                                                    IN_AS(Wide, sum_of_class_weights),
+                                                    IN_AS(Wide, loss_scale), OUT(grad_logits),
+                                                    OUT_AS(Wide, losses), IN_AS(float, surveys)) {
   TEAM_ROOM(room);
-  const Team team = team_of_item(rows);
-  global const Element* logits = START(logits) + start_of(rows, team);
+  const Team team = team_of_logits(rows, labelling);
+  const uint first = first_logit(rows, labelling, team);
+  global const Element* logits = START(logits) + first;
   const Normaliser by =
       row_normaliser(room, rows, team, logits, (global const float2*)START(surveys), 1, false);
-  const int label = load_integer(&START(labels)[team.row]);
+  const int label = LABEL_OF(team.row);
+  const bool is_ignored = label == labelling.ignore_index;
   if (loss_scale_buffer) grad_loss *= load(START(loss_scale));
-  const float scale = (uint)label < rows.length ? grad_loss / load(START(count)) : NAN;
-  const float inverse = 1 / by.sum;
+  const float share = is_class(labelling, label) ? 1 / load(START(count)) : NAN;
+  // What the target gives to the label, to any class of weight 1, and to all together.
+  const float own = (1 - labelling.smoothing) * WEIGHT_OF(label),
+              each = labelling.smoothing / rows.length;
+  const float all =
+      own + each * (sum_of_class_weights_buffer ? load(START(sum_of_class_weights)) : rows.length);
+  const float inverse = all / by.sum, log_of_sum = log(by.sum);
+  LongSum loss = {0};
   FOR_CHUNKS(at, team) {
-    const Chunk wanted = columns_at(team, at) == label - team.first ? (Chunk)1 : 0;
-    const Chunk gradient = (weights_of(by, logits, team, at) * inverse - wanted) * scale;
-    store_chunk(START(grad_logits) + start_of(rows, team), team, at,
-                label == ignore_index ? (Chunk)0 : gradient, accumulate);
+    Chunk wanted = columns_at(team, at) == label - team.first ? (Chunk)own : 0;
+    if (SMOOTHS) {
+      wanted += each * (class_weights_buffer ? load_chunk(START(class_weights) + team.first,
+                                                          team_of_item(rows), at, 0)
+                                             : within(team, at, 1, 0));
+    }
+    const bool may_hold_label = label - team.first - at < 16 * team.lanes;
+    if (losses_buffer && (SMOOTHS || may_hold_label)) {
+      const Chunk surprise = log_of_sum + (by.largest - load_chunk(logits, team, at, 0));
+      add_term(&loss, sum_of(wanted != 0 ? wanted * surprise : 0));
+    }
+    if (!grad_logits_buffer) continue;
+    const Chunk gradient =
+        (weights_of(by, logits, team, at) * inverse - wanted) * (grad_loss * share);
+    store_chunk(START(grad_logits) + first, team, at, is_ignored ? (Chunk)0 : gradient, accumulate);
   }
+  const float total = team_sum(room, team, value_of(loss));
+  if (losses_buffer && leads(team))
+    store(START(losses) + team.index, is_ignored ? 0 / load(START(count)) : total * share);
 }
 
 #if IN_STRETCHES
-kernel GROUP_SIZE(THREADS) void survey(const Rows rows, IN(logits), OUT_AS(float, surveys)) {
+kernel GROUP_SIZE(THREADS) void survey(const Rows rows, const Labelling labelling, IN(logits),
+                                       OUT_AS(float, surveys)) {
   TEAM_ROOM(room);
-  const Team team = team_of_item(rows);
-  survey_logits(room, rows, team, team, START(logits) + start_of(rows, team), 1,
+  const Team team = team_of_logits(rows, labelling);
+  survey_logits(room, rows, team, team, START(logits) + first_logit(rows, labelling, team), 1,
                 (global float2*)START(surveys));
 }
 #endif

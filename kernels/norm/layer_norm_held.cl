@@ -22,6 +22,7 @@ INLINE bool counts(const Team team, int piece) { return IS_FULL || has_piece(tea
 // As estimate_mean makes it. The whole group must call it.
 INLINE float estimate_held_mean(local float4* room, const Rows rows, const Team team,
                                 const Real x[PIECES], float first) {
+  if (!CENTRED) return 0;
   float excess = 0;
   FOR_PIECES(i) excess += counts(team, i) ? sum_of_piece(x[i] - first) : 0;
   return first + across_team(room, team, excess, 1, false).s0 / rows.length;

@@ -1,5 +1,6 @@
 // Layer normalisation on the short rows core.
 //   SAVED  whether the gradients are given each row's statistics
+//   CENTRED  0 if the mean counts as 0, as in RMSNorm
 #include "lib/short_rows.cl"
 
 INLINE float parameter(global const Wide* parameters, int column, float absent) {
@@ -14,9 +15,9 @@ typedef struct {
 // costs no accuracy.
 INLINE Statistics centre(local float* x, const Tile tile, uint row, float epsilon) {
   const float each = 1.0f / tile.length;
-  const Real first = CELL(x, tile, row, 0);
+  const Real first = CENTRED ? CELL(x, tile, row, 0) : 0;
   Real excess = 0, variance = 0;
-  FOR_COLUMNS(c, tile) excess += CELL(x, tile, row, c) - first;
+  if (CENTRED) FOR_COLUMNS(c, tile) excess += CELL(x, tile, row, c) - first;
   excess *= each;
   FOR_COLUMNS(c, tile) {
     const Real d = CELL(x, tile, row, c) = CELL(x, tile, row, c) - first - excess;
@@ -81,7 +82,7 @@ kernel GROUP_SIZE(THREADS) void backward(const Tiles tiles, int lanes, float eps
     FOR_COLUMNS(c, tile) {
       const Real normal = CELL(x, tile, row, c) = (CELL(x, tile, row, c) - mean) * scale;
       const Real weighted = CELL(g, tile, row, c) * parameter(OPTIONAL(weights), c, 1);
-      gradient += weighted;
+      if (CENTRED) gradient += weighted;
       covariance += weighted * normal;
     }
     const float each = 1.0f / tile.length;

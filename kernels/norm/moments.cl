@@ -1,5 +1,9 @@
 // What normalisation needs to know of a row of inputs x, and of the gradients g that go with them.
 // Deviations are taken from a first estimate of the mean, so a large mean costs no accuracy.
+//   CENTRED  0 if the mean counts as 0, as in RMSNorm
+#ifndef CENTRED
+#define CENTRED 1
+#endif
 #define Sums float4
 #include "lib/rows.cl"
 #include "norm/moments.h"
@@ -11,6 +15,7 @@ INLINE float4 sums_of(Chunk d, Chunk g, uint length) {
 }
 
 INLINE Moments moments_from(float estimate, float4 sums, uint length) {
+  if (!CENTRED) return (Moments){0, 0, sums.s1, 0, sums.s3};
   const float correction = sums.s0 / length;
   const float variance = sums.s1 - correction * correction;
   return (Moments){estimate, correction, variance < 0 ? 0 : variance, sums.s2,
@@ -25,6 +30,7 @@ INLINE float first_of(global const Element* inputs, const Team team) {
 
 // The whole group must call it.
 INLINE float estimate_mean(local float4* room, const Team team, global const Element* inputs) {
+  if (!CENTRED) return 0;
   const float first = first_of(inputs, team);
   LongSum sum = {0};
   FOR_CHUNKS(at, team) add_term(&sum, sum_of(load_chunk(inputs, team, at, first) - first));

@@ -1,4 +1,8 @@
 // What softmax and cross-entropy share on the short rows core.
+//   LOG  whether it leaves the weights' logarithms
+#ifndef LOG
+#define LOG 0
+#endif
 #include "lib/exp.cl"
 #include "lib/short_rows.cl"
 
@@ -18,9 +22,10 @@ INLINE Normaliser weigh(local float* x, const Tile tile, uint row, Ints seen, fl
   }
   if (may_be_masked) by.largest = by.largest == -INFINITY ? 0 : by.largest;
   FOR_COLUMNS(c, tile) {
-    const Real weight =
-        PASTE(exp_of_negative, WIDTH)((sign * CELL(x, tile, row, c) - by.largest) * fabs(scale));
-    by.sum += CELL(x, tile, row, c) = c < seen ? weight : 0;
+    const Real logit = (sign * CELL(x, tile, row, c) - by.largest) * fabs(scale);
+    const Real weight = c < seen ? PASTE(exp_of_negative, WIDTH)(logit) : 0;
+    by.sum += weight;
+    CELL(x, tile, row, c) = LOG ? logit : weight;
   }
   return by;
 }

@@ -1,5 +1,6 @@
 // Softmax and its gradient, on the held core.
 #include "lib/held.cl"
+#include "norm/softmax_gradient.cl"
 #include "norm/softmax_mask.cl"
 
 // The piece with `fill` past the row's end.
@@ -26,12 +27,13 @@ kernel GROUP_SIZE(THREADS) void softmax(const Rows rows, float scale, uint perio
 
   float sum = 0;
   FOR_PIECES(i) {
-    x[i] = exp((sign * x[i] - largest) * fabs(scale));
-    sum += sum_of_piece(within(seen, i, x[i], 0));
+    const Real logit = (sign * x[i] - largest) * fabs(scale), weight = exp(logit);
+    x[i] = LOG ? logit : weight;
+    sum += sum_of_piece(within(seen, i, weight, 0));
   }
   sum = team_sum(room, team, sum);
   const float inverse = sum == 0 ? 0 : 1 / sum;
-  FOR_PIECES(i) x[i] = within(seen, i, x[i] * inverse, 0);
+  FOR_PIECES(i) x[i] = LOG ? x[i] - log(sum) : within(seen, i, x[i] * inverse, 0);
   put_row(START(output) + team.index * rows.length, team, x, accumulate);
 }
 
@@ -47,8 +49,8 @@ kernel GROUP_SIZE(THREADS) void softmax_gradient(const Rows rows, float scale, i
   unpack_row(output, held[1]);
 
   float sum = 0;
-  FOR_PIECES(i) sum += sum_of_piece(gradient[i] * output[i]);
+  FOR_PIECES(i) sum += sum_of_piece(TERM_OF(gradient[i], output[i]));
   const float mean = team_sum(room, team, sum);
-  FOR_PIECES(i) gradient[i] = scale * output[i] * (gradient[i] - mean);
+  FOR_PIECES(i) gradient[i] = scale * SLOPE_OF(gradient[i], output[i], mean);
   put_row(START(grad_input) + start, team, gradient, accumulate);
 }

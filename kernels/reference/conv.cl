@@ -3,8 +3,8 @@
 //   input     [batch][groups * channels][height][width]
 //   weights   [groups * out_channels][channels][filter_height][filter_width]
 //   output    [batch][groups * out_channels][out_height][out_width]
-// A tensor that is read may come with a gate: the activation's output, for whose input it is to
-// give the gradient.
+// A tensor that is read may come with a gate: the output of the activation for whose input it is to
+// give the gradient; or with GATES_ARE_INPUTS, that input.
 //
 // A work-item computes a tile of the result: WIDTH channels of one group, as a vector, at PLACES
 // places. Both are 1 on a GPU. A CPU would take sixty times the layer's time that way.
@@ -42,14 +42,15 @@ INLINE Tile tile_of(uint item, uint groups, uint channels, uint places) {
 // Places that do not exist repeat the last one.
 INLINE int place_of(const Tile tile, int p) { return tile.place + min(p, tile.places - 1); }
 
-INLINE int offset_of(const Strides strides, int outer, int channel, int y, int x) {
+INLINE int offset_of(const ImageStrides strides, int outer, int channel, int y, int x) {
   return outer * strides.outer + channel * strides.channel + y * strides.y + x * strides.x;
 }
 
 INLINE float gated(const Conv conv, global const Element* tensor, global const Element* gate,
                    int at) {
-  return gate ? gradient_from_output(conv.of_gates, load(tensor + at), load(gate + at))
-              : load(tensor + at);
+  if (!gate) return load(tensor + at);
+  return GATES_ARE_INPUTS ? gradient_at(conv.of_gates, load(tensor + at), load(gate + at))
+                          : gradient_from_output(conv.of_gates, load(tensor + at), load(gate + at));
 }
 
 // One element for each of the tile's channels.
@@ -89,7 +90,7 @@ INLINE int add_in_eights(LongSum* sum, int terms, global const Weight* weights, 
 
 // Adds the bias, activates, and writes a tile of images that are `width` wide.
 INLINE void put_tile(const Conv conv, const Tile tile, const LongSum* sums, int first_channel,
-                     global const Weight* bias, global Element* result, const Strides strides,
+                     global const Weight* bias, global Element* result, const ImageStrides strides,
                      int width) {
   Vector values[PLACES];
   FOR_EACH_PLACE(p) values[p].all = value_of(sums[p]);

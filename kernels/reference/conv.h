@@ -5,13 +5,13 @@
 // Of a tensor's four dimensions, in the order of the definition.
 typedef struct {
   Int outer, channel, y, x;
-} Strides;
+} ImageStrides;
 
 typedef struct {
   Int batch, groups, channels, out_channels;
   Int height, width, filter_height, filter_width, out_height, out_width;
   Int pad_y, pad_x, stride_y, stride_x, dilation_y, dilation_x;
-  Strides input, weights, output;
+  ImageStrides input, weights, output;
   Activation of_gates, of_result;
   Int accumulate;
 } Conv;

@@ -1,68 +1,80 @@
 // Softmax with cross-entropy, by definition: one work-item goes through a whole row.
 #include "lib/long_sum.cl"
-#include "lib/tensor.cl"
+#include "norm/labels.cl"
+
+#define LABELS_GIVEN \
+  labelling, labels_buffer, labels_offset, class_weights_buffer, class_weights_offset
+#define FOR_CLASSES(i) for (int i = 0; i < labelling.classes; ++i)
+
+INLINE int offset_of(const Labelling labelling, uint row, int class_index) {
+  const uint pixels = labelling.pixels.value;
+  return (row / pixels * labelling.classes + class_index) * pixels + row % pixels;
+}
+#define LOGIT(row, i) load(START(logits) + offset_of(labelling, row, i))
 
 // log(sum(exp(logits))) as two parts, since adding them would round away a small logarithm.
-INLINE float2 log_sum_exp(global const Element* logits, int classes) {
-  float largest = load(logits);
-  for (int i = 1; i < classes; ++i) largest = fmax(largest, load(logits + i));
+INLINE float2 log_sum_exp(const Labelling labelling, IN(logits), uint row) {
+  float largest = LOGIT(row, 0);
+  FOR_CLASSES(i) largest = fmax(largest, LOGIT(row, i));
   LongSum sum = {0};
-  for (int i = 0; i < classes; ++i) add_term(&sum, exp(load(logits + i) - largest));
+  FOR_CLASSES(i) add_term(&sum, exp(LOGIT(row, i) - largest));
   return (float2)(largest, log(value_of(sum)));
 }
 
-INLINE int labels_between(int first, int end, int ignore_index, global const Integer* labels) {
-  int count = 0;
-  for (int row = first; row < end; ++row) count += load_integer(labels + row) != ignore_index;
-  return count;
+// What a row with this label wants of class i.
+INLINE float target(LABELS, int label, int i) {
+  if (!is_class(labelling, label)) return NAN;
+  const float share =
+      (i == label ? 1 - labelling.smoothing : 0) + labelling.smoothing / labelling.classes;
+  return class_weights_buffer ? share * load(START(class_weights) + i) : share;
 }
 
-// One work-item adds the labels from `first` to `end` that are not ignored to the count.
-kernel void count_labels(int first, int end, int ignore_index, IN_AS(Integer, labels),
-                         OUT_AS(int, count)) {
-  global int* count = START(count);
-  *count = (first > 0 ? *count : 0) + labels_between(first, end, ignore_index, START(labels));
+INLINE float weights_between(LABELS, int first, int end) {
+  LongSum sum = {0};
+  for (int row = first; row < end; ++row) add_term(&sum, WEIGHT_OF(LABEL_OF(row)));
+  return value_of(sum);
+}
+
+// One work-item adds the weights of the rows from `first` to `end` to the count.
+kernel void count_labels(int first, int end, LABELS, OUT_AS(Wide, count)) {
+  put(START(count), weights_between(LABELS_GIVEN, first, end), first > 0);
 }
 
 // `count` is null where there was no scratch for it.
-INLINE int rows_in_mean(global const int* count, int batch, int ignore_index,
-                        global const Integer* labels) {
-  return count ? *count : labels_between(0, batch, ignore_index, labels);
-}
+#define COUNT (count_buffer ? load(START(count)) : weights_between(LABELS_GIVEN, 0, rows))
 
 // One group does all of it: the rounds from `first` to `end`, of a row to each work-item.
-kernel void forward(uint first, uint end, int batch, int classes, int ignore_index, int accumulate,
-                    IN(logits), IN_AS(Integer, labels), IN_AS(int, count), OUT_AS(Wide, loss)) {
+kernel void forward(uint first, uint end, int rows, LABELS, int accumulate, IN(logits),
+                    IN_AS(Wide, count), OUT_AS(Wide, loss)) {
   local float room[256];
   LongSum sum = {0};
   const uint item = get_local_id(0), items = get_local_size(0);
-  for (uint row = first * items + item; row < min(end * items, (uint)batch); row += items) {
-    global const Element* logits = START(logits) + row * classes;
-    const int label = load_integer(START(labels) + row);
-    if (label == ignore_index) continue;
-    const float2 total = log_sum_exp(logits, classes);
-    add_term(&sum, label >= 0 && label < classes ? total.x - load(logits + label) + total.y : NAN);
+  for (uint row = first * items + item; row < min(end * items, (uint)rows); row += items) {
+    const int label = LABEL_OF(row);
+    if (label == labelling.ignore_index) continue;
+    const float2 total = log_sum_exp(labelling, logits_buffer, logits_offset, row);
+    FOR_CLASSES(i) {
+      const float wanted = target(LABELS_GIVEN, label, i);
+      if (wanted != 0) add_term(&sum, wanted * (total.x - LOGIT(row, i) + total.y));
+    }
   }
   const float total = sum_over_lanes(room, value_of(sum), item, items, 1);
-  if (item != 0) return;
-  put(START(loss), total / rows_in_mean(OPTIONAL(count), batch, ignore_index, START(labels)),
-      accumulate);
+  if (item == 0) put(START(loss), total / COUNT, accumulate);
 }
 
-kernel void backward(uint first_group, int batch, int classes, int ignore_index, float grad_loss,
-                     int accumulate, IN(logits), IN_AS(Integer, labels), IN_AS(int, count),
-                     IN_AS(Wide, loss_scale), OUT(grad_logits)) {
+kernel void backward(uint first_group, int rows, LABELS, float grad_loss, int accumulate,
+                     IN(logits), IN_AS(Wide, count), IN_AS(Wide, loss_scale), OUT(grad_logits)) {
   const ulong row = item_index(first_group);
-  if (row >= batch) return;
-  global const Element* logits = START(logits) + row * classes;
-  const int label = load_integer(START(labels) + row);
-  const float2 total = log_sum_exp(logits, classes);
-  const int rows = rows_in_mean(OPTIONAL(count), batch, ignore_index, START(labels));
-  if (loss_scale_buffer) grad_loss *= load(START(loss_scale));
-  const float scale = label >= 0 && label < classes ? grad_loss / rows : NAN;
-  for (int i = 0; i < classes; ++i) {
-    const float error = exp(load(logits + i) - total.x - total.y) - (i == label ? 1 : 0);
-    put(START(grad_logits) + row * classes + i, label == ignore_index ? 0 : error * scale,
-        accumulate);
+  if (row >= rows) return;
+  const int label = LABEL_OF(row);
+  const float2 total = log_sum_exp(labelling, logits_buffer, logits_offset, row);
+  const float scale = grad_loss * (loss_scale_buffer ? load(START(loss_scale)) : 1) / COUNT;
+  LongSum wanted = {0};
+  FOR_CLASSES(i) add_term(&wanted, target(LABELS_GIVEN, label, i));
+  FOR_CLASSES(i) {
+    const float error =
+        value_of(wanted) * exp(LOGIT(row, i) - total.x - total.y) - target(LABELS_GIVEN, label, i);
+    put(START(grad_logits) + offset_of(labelling, row, i),
+        label == labelling.ignore_index ? 0 : error * scale, accumulate);
   }
 }

@@ -45,11 +45,13 @@ INLINE Statistics statistics_of(const Norm norm, const Team team, int set,
   if (!mean) {
     LongSum rough = {0}, rest = {0}, squares = {0};
     const float count = norm.outer * norm.inner;
-    by.estimate = load(&input[set * norm.inner]);  // so that a constant has no rounding error
-    FOR_VALUES(norm, team) add_term(&rough, normalised(by, load(&input[AT(norm, set)])));
-    by.estimate += total_of(team, rough) / count;
-    FOR_VALUES(norm, team) add_term(&rest, normalised(by, load(&input[AT(norm, set)])));
-    by.correction = total_of(team, rest) / count;
+    if (norm.is_centred) {
+      by.estimate = load(&input[set * norm.inner]);  // so that a constant has no rounding error
+      FOR_VALUES(norm, team) add_term(&rough, normalised(by, load(&input[AT(norm, set)])));
+      by.estimate += total_of(team, rough) / count;
+      FOR_VALUES(norm, team) add_term(&rest, normalised(by, load(&input[AT(norm, set)])));
+      by.correction = total_of(team, rest) / count;
+    }
     FOR_VALUES(norm, team) {
       const float deviation = normalised(by, load(&input[AT(norm, set)]));
       add_term(&squares, deviation / count * deviation);
@@ -119,7 +121,7 @@ kernel void backward(uint first_group, const Norm norm, IN(grad_output), IN(outp
   FOR_VALUES(norm, team) {
     const float g = gradient_of(norm, START(grad_output), OPTIONAL(output), AT(norm, set)) *
                     (norm.by_set ? 1 : weight_at(OPTIONAL(weights), i));
-    add_term(&gradients, g);
+    add_term(&gradients, norm.is_centred ? g : 0);
     add_term(&products, g * normalised(by, load(&START(input)[AT(norm, set)])));
   }
   const float gradient = total_of(team, gradients), product = total_of(team, products);

@@ -4,7 +4,7 @@
 
 // The tensor is [outer][sets][inner]. Weights go with the sets, or else with the inner index.
 typedef struct {
-  Int outer, sets, inner, by_set;
+  Int outer, sets, inner, by_set, is_centred;
   float epsilon, momentum;
   Int training, accumulate;
   Activation activation;

@@ -1,6 +1,7 @@
 // Softmax and its gradient, by definition: one work-item goes through a whole row.
 #include "lib/long_sum.cl"
 #include "lib/tensor.cl"
+#include "norm/softmax_gradient.cl"
 
 kernel void softmax(uint first_group, int rows, int size, float scale, int period, int accumulate,
                     IN(input), IN_AS(Integer, lengths), OUT(output)) {
@@ -19,8 +20,12 @@ kernel void softmax(uint first_group, int rows, int size, float scale, int perio
   LongSum sum = {0};
   for (int i = 0; i < seen; ++i) add_term(&sum, exp(scale * (load(input + i) - top)));
   for (int i = 0; i < size; ++i) {
+    const float logit = scale * (load(input + i) - top);
     put(START(output) + row * size + i,
-        i < seen ? exp(scale * (load(input + i) - top)) / value_of(sum) : 0, accumulate);
+        LOG        ? logit - log(value_of(sum))
+        : i < seen ? exp(logit) / value_of(sum)
+                   : 0,
+        accumulate);
   }
 }
 
@@ -30,10 +35,10 @@ kernel void softmax_gradient(uint first_group, int rows, int size, float scale, 
   if (row >= rows) return;
   LongSum sum = {0};
   for (size_t i = row * size; i < (row + 1) * size; ++i)
-    add_term(&sum, load(START(grad_output) + i) * load(START(output) + i));
+    add_term(&sum, TERM_OF(load(START(grad_output) + i), load(START(output) + i)));
   for (size_t i = row * size; i < (row + 1) * size; ++i) {
     put(START(grad_input) + i,
-        scale * load(START(output) + i) * (load(START(grad_output) + i) - value_of(sum)),
+        scale * SLOPE_OF(load(START(grad_output) + i), load(START(output) + i), value_of(sum)),
         accumulate);
   }
 }

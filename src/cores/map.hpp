@@ -89,7 +89,7 @@ struct Mapping {
 
 void activate(Plan& plan, const Mapping& mapping, Address input, Address output);
 
-// `point` is the activation's input for GELU and SiLU, and its output for the others.
+// `point` is the activation's input for GELU, SiLU and hard swish, and its output for the others.
 void activation_gradient(Plan& plan, const Mapping& mapping, Address grad_output, Address point,
                          Address grad_input);
 

@@ -150,6 +150,12 @@ void append_size(std::vector<Index>& sizes, const Value& value) {
 
 }  // namespace
 
+Fields joined(std::initializer_list<Fields> parts) {
+  Fields all;
+  for (const Fields& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
 void require_in_bounds(const Fields& fields, std::string_view omitted) {
   for (const Field& field : fields) {
     if (field.name != omitted)

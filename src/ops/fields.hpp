@@ -36,7 +36,8 @@ struct Choice {
 struct Field {
   std::string_view name;
   std::variant<Index*, std::optional<Index>*, Size2d*, std::optional<Size2d>*, bool*, float*,
-               Activation*, DataType*, std::optional<DataType>*, Layout*, Axes*, Choice>
+               std::optional<float>*, Activation*, DataType*, std::optional<DataType>*, Layout*,
+               Axes*, Choice>
       value;
   std::optional<Index> least{};  // of a whole number, which must then also be below 2^31
   bool is_required = false;      // in a problem text
@@ -61,6 +62,8 @@ template <class Type>
 Field any_type(std::string_view name, Type* type) {
   return {.name = name, .value = type, .takes_integers = true};
 }
+
+Fields joined(std::initializer_list<Fields> parts);
 
 // Throws unless each field but the one named `omitted` is within its bounds.
 void require_in_bounds(const Fields& fields, std::string_view omitted = {});

@@ -31,6 +31,11 @@ void require_positive(std::string_view name, float value) {
     refuse("{} is {}, and a finite number above 0 is needed", name, value);
 }
 
+void require_index_type(std::string_view name, DataType type) {
+  if (type != DataType::int32 && type != DataType::int64)
+    refuse("{} is {}, and int32 or int64 is needed", name, name_of(type));
+}
+
 void require_valid(const Activation& activation, bool for_gradient) {
   const auto [kind, alpha, beta] = activation;
   const std::string_view name = name_of(kind);
@@ -50,19 +55,20 @@ void require_valid(const Activation& activation, bool for_gradient) {
 
 bool slope_follows_from_output(const Activation& activation) {
   return activation.kind != Kind::gelu && activation.kind != Kind::gelu_tanh &&
-         activation.kind != Kind::silu;
+         activation.kind != Kind::silu && activation.kind != Kind::hard_swish;
 }
 
 void require_fusable(const Activation& activation, Direction direction) {
   require_valid(activation, direction != Direction::forward);
   if (direction != Direction::forward && !slope_follows_from_output(activation)) {
     refuse(
-        "GELU and SiLU cannot be differentiated from the output, so they cannot be fused here; "
-        "use an Activate layer");
+        "hard swish, GELU and SiLU cannot be differentiated from the output, so they cannot be "
+        "fused here; use an Activate layer, or a Dense that keeps its pre_activation");
   }
 }
 
 double steepest_slope(const Activation& activation) {
+  if (activation.kind == Kind::hard_swish) return 1.5;
   if (!slope_follows_from_output(activation)) return 1.13;
   return std::max(1.0F, std::abs(activation.alpha * activation.beta));
 }
@@ -70,6 +76,7 @@ double steepest_slope(const Activation& activation) {
 Values outputs_of(const Activation& activation) {
   if (activation.kind == Kind::sigmoid) return {0, 1};
   if (activation.kind == Kind::relu6) return {-2, 8};  // past both ends, so that each is met
+  if (activation.kind == Kind::hard_sigmoid) return {-0.25, 1.25};
   if (activation.kind == Kind::scaled_tanh) return {-activation.alpha, activation.alpha};
   return {activation.kind == Kind::elu ? -activation.alpha : -1, 1};
 }

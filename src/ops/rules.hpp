@@ -22,6 +22,8 @@ void require_between(std::string_view name, float value, float least,
 // Throws unless the value is finite and can be divided by.
 void require_positive(std::string_view name, float value);
 
+void require_index_type(std::string_view name, DataType type);
+
 // Along one axis, the most taps of a filter or window that meet any one pixel.
 constexpr Index taps_of_a_phase(Index taps, Index stride, Index dilation) {
   return ceil_div(taps, stride / std::gcd(stride, dilation));

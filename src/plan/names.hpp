@@ -48,8 +48,8 @@ KERNPICK_HIDDEN inline constexpr std::array names<Basis>{"none",   "fastest",   
                                                          "fixed",  "shared",     "provisional"};
 template <>
 KERNPICK_HIDDEN inline constexpr std::array names<Activation::Kind>{
-    "none",        "relu", "tanh", "sigmoid",   "elu",  "leaky_relu",
-    "scaled_tanh", "gelu", "silu", "gelu_tanh", "relu6"};
+    "none", "relu", "tanh",      "sigmoid", "elu",          "leaky_relu", "scaled_tanh",
+    "gelu", "silu", "gelu_tanh", "relu6",   "hard_sigmoid", "hard_swish"};
 
 template <class Enum>
 std::string_view name_of(Enum value) {

@@ -31,7 +31,12 @@ Operand operand_of(const Json& stored, const detail::Tensor& tensor) {
     for (const double number : numbers_in(stored.at("exact"), tensor.name))
       operand.exact.push_back(is_integer ? bits_of(number) : number);
   }
-  if (tensor.use == detail::Tensor::Use::written) return operand;
+  const bool is_never_added_to = tensor.name == "log_sum_exp" || tensor.name == "pre_activation" ||
+                                 tensor.name.starts_with("saved_");
+  if (tensor.use == detail::Tensor::Use::written) {
+    if (is_never_added_to) operand.values.assign(operand.exact.size(), 0);
+    return operand;
+  }
   for (const double number : numbers_in(stored.at("given"), tensor.name))
     operand.values.push_back(is_integer ? bits_of(number) : static_cast<float>(number));
   return operand;
@@ -40,8 +45,7 @@ Operand operand_of(const Json& stored, const detail::Tensor& tensor) {
 class PyTorch : public Examiner {
  protected:
   static void expect_agreement(const Json& stored) {
-    const std::string text = stored.at("problem");
-    const detail::Task task = detail::parse_task(text);
+    const detail::Task task = detail::parse_task(stored.at("problem").get<std::string>());
     detail::Call call = task.arguments->defaults;
     call.training = stored.value("training", true);
     for (auto number = call.scalars.begin();
@@ -54,29 +58,36 @@ class PyTorch : public Examiner {
       }
       ++number;
     }
+    for (const bool accumulate : {false, task.batch > 0}) {
+      call.accumulate = accumulate;
+      expect_agreement(stored, task, call);
+    }
+  }
+
+  static void expect_agreement(const Json& stored, const detail::Task& task, detail::Call call) {
+    detail::Request request = call.request(task.batch);
+    for (std::size_t slot = 0; const std::string_view name : task.arguments->tensors)
+      request.omitted[slot++] =
+          !stored.at("given").contains(name) && !stored.at("exact").contains(name);
     std::vector<Operand> operands;
     std::vector<std::size_t> slots;
-    for (std::size_t slot = 0;
-         const auto& tensor :
-         task.tensors({.batch = task.batch, .training = call.training}, Precision::float32)) {
+    for (std::size_t slot = 0; const auto& tensor : task.tensors(request, Precision::float32)) {
       if (tensor.is_used()) {
         operands.push_back(operand_of(stored, tensor));
         slots.push_back(slot);
       }
       ++slot;
     }
-    for (const std::string& name : usable(candidates(context(), Problem{text}))) {
+    for (const std::string& name : usable(candidates(context(), Problem{task.text}))) {
       detail::Layer layer{context(), task};
       layer.fix(name);
       const auto run = [&](std::span<const Memory> tensors) {
         for (std::size_t i = 0; i < slots.size(); ++i) call.tensors[slots[i]] = tensors[i];
         layer.run(call);
       };
-      for (const bool accumulate : {false, task.batch > 0}) {
-        call.accumulate = accumulate;
-        EXPECT_TRUE(check_call(context(), operands, {!accumulate, accumulate}, run, nullptr))
-            << text << " with " << name << ", training " << call.training;
-      }
+      EXPECT_TRUE(
+          check_call(context(), operands, {!call.accumulate, call.accumulate}, run, nullptr))
+          << task.text << " with " << name << ", training " << call.training;
     }
   }
 };

@@ -46,7 +46,8 @@ TEST_P(SmallOps, EveryActivation) {
   for (const Activation activation :
        {Activation::none, Activation::relu, Activation::tanh, Activation::sigmoid, Activation::elu,
         Activation{Activation::Kind::elu, 0.5F}, Activation::leaky_relu, Activation::scaled_tanh,
-        Activation::gelu, Activation::silu, Activation::gelu_tanh, Activation::relu6}) {
+        Activation::gelu, Activation::silu, Activation::gelu_tanh, Activation::relu6,
+        Activation::hard_sigmoid, Activation::hard_swish}) {
     examine<Forward<Activate>>(Activate{3, 1031, activation});
     examine<Backward<Activate>>(Activate{3, 1031, activation});
   }

@@ -1,60 +1,13 @@
 // The block loops on Intel's and AMD's matrix units. On a device that lacks those, stand-ins run
 // each atom's lane layout.
-#include "drivers/described.hpp"
-#include "kernels/examine.hpp"
 #include "kernels/seeded.hpp"
-#include "ops/operations.hpp"
+#include "kernels/units.hpp"
 
 namespace kernpick::test {
 namespace {
 
-struct Units {
-  const char* gpu;
-  std::string family, full_tile;
-  DataType type;
-
-  [[nodiscard]] bool takes_patches() const { return family != "dpas2d"; }
-};
-
-const std::vector<Units> all_units{
-    {"rdna3", "wmma", "128x128-32x64", DataType::bfloat16},
-    {"rdna4", "wmma", "128x128-64x64", DataType::float16},
-    {"cdna", "mfma", "128x128-64x64", DataType::bfloat16},
-    {"cdna", "mfma", "128x128-64x64", DataType::float32},
-    {"arc_a", "dpas", "128x128-16x32-256-registers", DataType::float16},
-    {"xe2", "dpas", "128x128-16x64-256-registers", DataType::bfloat16},
-    {"xe2", "dpas2d", "128x128-32x64-256-registers", DataType::bfloat16},
-};
-
-class Waves : public Examiner {
+class Waves : public UnitsExaminer {
  protected:
-  // With each kind of units in turn: the device's own, or on any other device, all as stand-ins.
-  template <class Examine>
-  static void for_each_kind(Examine examine) {
-    detail::Device& device = target().device;
-    if (device.is_cpu) GTEST_SKIP() << "the stand-ins are for a GPU's guise";
-    const detail::Device real = device;
-    const auto is_real = [&](const Units& units) {
-      return real.atoms == described_gpus.at(units.gpu).device.atoms;
-    };
-    device.has_stand_ins = std::ranges::none_of(all_units, is_real);
-    for (const Units& units : all_units) {
-      if (!device.has_stand_ins && !is_real(units)) continue;
-      SCOPED_TRACE(std::string{units.gpu} + ' ' + units.family);
-      const detail::Device& described = described_gpus.at(units.gpu).device;
-      device.atoms = described.atoms;
-      if (device.has_stand_ins) {
-        device.max_work_group = described.max_work_group;
-        device.local_memory_bytes = described.local_memory_bytes;
-      }
-      target().disabled_families.clear();
-      for (const std::string_view family : detail::family_names()) {
-        if (family != units.family) target().disabled_families.emplace_back(family);
-      }
-      examine(units);
-    }
-  }
-
   // One tiling, so that the tests share a few programs.
   template <class Interface, class Op>
   static void examine_full_tile(const Units& units, Op op) {

@@ -21,7 +21,8 @@ def covered_cases():
     return [
         case
         for case in cases
-        if len(nodes := case.model.graph.node) == 1 and nodes[0].op_type in OPERATORS | STRIDED_OPERATORS
+        if len(nodes := case.model.graph.node) == 1
+        and nodes[0].op_type in OPERATORS | STRIDED_OPERATORS
     ]
 
 

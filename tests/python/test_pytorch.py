@@ -4,84 +4,15 @@ KERNPICK_TEST_SEED and KERNPICK_TEST_ROUNDS give other shapes, and more of them.
 """
 
 import math
-import os
 import random
 
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from drawing import ACTIVATIONS, coin, gradients, pair, rows, single, upto, values
 
-FIRST_SEED = int(os.environ.get("KERNPICK_TEST_SEED", "1"))
-ROUNDS = int(os.environ.get("KERNPICK_TEST_ROUNDS", "4"))
-ACTIVATIONS = {
-    "none": lambda x: x,
-    "relu": F.relu,
-    "tanh": torch.tanh,
-    "sigmoid": torch.sigmoid,
-    "elu:0.5": lambda x: F.elu(x, 0.5),
-    "leaky_relu": F.leaky_relu,
-    "scaled_tanh:2:0.25": lambda x: 2 * torch.tanh(x / 4),
-    "gelu": F.gelu,
-    "silu": F.silu,
-    "gelu_tanh": lambda x: F.gelu(x, approximate="tanh"),
-    "relu6": F.relu6,
-}
-
-
-@pytest.fixture(params=range(FIRST_SEED, FIRST_SEED + ROUNDS), autouse=True)
-def seed(request):
-    random.seed(f"{request.node.name} {request.param}")
-    torch.manual_seed(random.getrandbits(32))
-
-
-def upto(most, least=1):
-    return random.randint(least, most)
-
-
-def pair(most, least=1):
-    return upto(most, least), upto(most, least)
-
-
-def coin():
-    return random.random() < 0.5
-
-
-def values(*shape):
-    """Uniform in [-1, 1], and exact in float32."""
-    return (2 * torch.rand(shape) - 1).double().requires_grad_()
-
-
-def single(tensor):
-    return (
-        tensor.detach()
-        .to(torch.float32 if tensor.is_floating_point() else torch.int32)
-        .numpy()
-        .copy()
-    )
-
-
-def gradients(output, **leaves):
-    grad_output = values(*output.shape)
-    found = torch.autograd.grad(output, [*leaves.values()], grad_output)
-    return grad_output, {"grad_" + name: grad for name, grad in zip(leaves, found, strict=True)}
-
-
-@pytest.fixture
-def check(each_candidate):
-    """Sums of `terms` products are held to the accuracy contract, and the rest to 1e-5."""
-
-    def run(problem, fields, given, exact, terms=None, **scalars):
-        atol, rtol = (1e-4 * math.sqrt(terms) / 3, 0) if terms else (1e-5, 1e-5)
-        for operation in each_candidate(problem, **fields):
-            arrays = {name: np.full(each.shape, np.nan, np.float32) for name, each in exact.items()}
-            arrays |= {name: single(each) for name, each in given.items()}
-            report = operation.run(**arrays, **scalars)
-            for name, each in exact.items():
-                message = f"{name} of {report.selected}, {report.problem}"
-                np.testing.assert_allclose(arrays[name], each.detach(), rtol, atol, False, message)
-
-    return run
+pytestmark = pytest.mark.usefixtures("seed")
 
 
 def check_weighted(check, op, fields, function, x, w, outputs):
@@ -159,11 +90,6 @@ def test_matmul(check):
     dy, exact = gradients(y, a=a, b=b)
     check("forward matmul", fields, {"a": a, "b": b}, {"output": y}, k)
     check("backward matmul", fields, {"grad_output": dy, "a": a, "b": b}, exact, max(m, n))
-
-
-def rows(longest=300):
-    fields = {"batch": upto(9), "size": upto(longest, 8)}
-    return fields, values(*fields.values())
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
@@ -292,6 +218,50 @@ def test_an_ignored_label(check, ignored):
     fields = {"batch": batch, "classes": classes, "ignore_index": ignored}
     loss = F.cross_entropy(*given.values(), ignore_index=ignored)
     check_loss(check, "softmax_cross_entropy", fields, given, loss)
+
+
+@pytest.mark.parametrize("option", ["class_weights", "label_smoothing", "pixels", "all", "none"])
+def test_cross_entropy_with_its_gradient_in_place(each_candidate, option):
+    weighs, smooths, has_pixels = (
+        option in (each, "all") for each in ("class_weights", "label_smoothing", "pixels")
+    )
+    batch, pixels = upto(9, 2), upto(20, 2) if has_pixels else 1
+    classes = random.choice([upto(30, 2), upto(300, 2), upto(9000, 8200)])
+    logits, labels = 4 * values(batch, classes, pixels), torch.randint(classes, (batch, pixels))
+    labels[1, 0], weights = -100, (torch.rand(classes) + 0.5).double() if weighs else None
+    smoothing = 0.125 * smooths
+    loss = F.cross_entropy(logits, labels, weights, label_smoothing=smoothing)
+    (gradient,) = torch.autograd.grad(labels.numel() * loss, logits)
+    fields = {"batch": batch, "classes": classes, "pixels": pixels, "labels_type": "int64"}
+    fields |= {"class_weights": weighs, "label_smoothing": smoothing}
+    given = {"labels": labels.numpy(), "class_weights": single(weights) if weighs else None}
+    for operation in each_candidate("forward softmax_cross_entropy", **fields):
+        found = np.full(1, np.nan, np.float32)
+        report = operation.run(logits=single(logits), loss=found, **given)
+        assert found[0] == pytest.approx(loss.item(), 4e-6), report.selected
+    for operation in each_candidate("backward softmax_cross_entropy", **fields):
+        found, both = np.full(1, np.nan, np.float32), single(logits)
+        report = operation.run(
+            logits=both, grad_logits=both, loss=found, grad_loss=labels.numel(), **given
+        )
+        assert found[0] == pytest.approx(loss.item(), 4e-6), report.selected
+        np.testing.assert_allclose(both, gradient, 1e-5, 4e-6, err_msg=report.selected)
+
+
+def test_log_softmax(check):
+    x = 8 * values(*pair(6), upto(random.choice([12, 300, 9000])))
+    fields = dict(zip(("batch", "rows", "size"), x.shape, strict=True), log=True)
+    y = x.log_softmax(2)
+    dy, dx = gradients(y, input=x)
+    check("forward softmax", fields, {"input": x}, {"output": y})
+    check("backward softmax", fields, {"grad_output": dy, "output": y}, dx)
+
+
+def test_binary_cross_entropy(check):
+    fields, x = rows()
+    given = {"input": 128 * x**3, "target": torch.rand(x.shape).double()}
+    loss = F.binary_cross_entropy_with_logits(*given.values())
+    check_loss(check, "binary_cross_entropy", fields, given, loss)
 
 
 def test_squared_loss(check):

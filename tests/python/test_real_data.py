@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from test_pytorch import ACTIVATIONS, single
+from drawing import ACTIVATIONS, single
 
 import kernpick
 

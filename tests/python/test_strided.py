@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from test_pytorch import FIRST_SEED, coin, upto
+from drawing import coin, upto
 from views import described
 
 import kernpick
@@ -97,15 +97,10 @@ def exactly(array):
 
 def drawn(shape, dtype):
     if np.dtype(dtype).kind in "ib":
-        return placed(torch.randint(0 if dtype is bool else -9, 2 if dtype is bool else 10, shape), dtype)
+        return placed(
+            torch.randint(0 if dtype is bool else -9, 2 if dtype is bool else 10, shape), dtype
+        )
     return placed(4 * torch.rand(shape) - 2, dtype)
-
-
-@pytest.fixture
-def one_seed(request):
-    """Each test draws several shapes itself."""
-    random.seed(f"{request.node.name} {FIRST_SEED}")
-    torch.manual_seed(random.getrandbits(32))
 
 
 @pytest.fixture
@@ -122,7 +117,9 @@ def check(each_candidate):
             report = operation.run(**arguments, **scalars)
             message = f"{report.selected}, {report.problem}"
             if rounding:
-                np.testing.assert_allclose(exactly(output), exact, within + rounding, within, err_msg=message)
+                np.testing.assert_allclose(
+                    exactly(output), exact, within + rounding, within, err_msg=message
+                )
             else:
                 np.testing.assert_array_equal(exactly(output), exact, message)
             output[...] = 1
@@ -181,7 +178,9 @@ def test_cast(check, source, result):
 def test_constants(check):
     a, large = drawn(sizes(), np.int64), 2**60 + 1
     fields = {"function": "add", "type": "int64"}
-    check("pointwise", fields, {"a": a}, exactly(a) - 2 * large, np.int64, b_value=large, alpha=-2.0)
+    check(
+        "pointwise", fields, {"a": a}, exactly(a) - 2 * large, np.int64, b_value=large, alpha=-2.0
+    )
     fields = {"function": "less", "b_type": "float32"}
     check("pointwise", fields, {"a": a}, exactly(a) < 2.5, np.int64, b_value=2.5)
     check("pointwise", {}, {}, torch.full(sizes(), -0.25), np.float32, a_value=-0.25)

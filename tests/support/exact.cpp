@@ -80,6 +80,10 @@ double activated(const Activation& activation, double x) {
       return std::clamp(x, 0.0, 6.0);
     case Kind::silu:
       return x / (1 + std::exp(-x));
+    case Kind::hard_sigmoid:
+      return std::clamp(x / 6 + 0.5, 0.0, 1.0);
+    case Kind::hard_swish:
+      return x * std::clamp(x / 6 + 0.5, 0.0, 1.0);
     default:
       return x;
   }

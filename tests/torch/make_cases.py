@@ -56,6 +56,8 @@ def layer(problem, function, given, constants=None, directions=None, **call):
     output.backward(grad_output)
     given = given | constants | result | {"grad_output": grad_output}
     exact = {"grad_" + name: leaf.grad for name, leaf in leaves.items()}
+    if problem.startswith("softmax_cross_entropy"):
+        exact |= result
     for direction in directions or ["backprop_weights"] * ("weights" in leaves) + ["backward"]:
         store(f"{direction} {problem}", given, exact, grad_loss=0.75, **call)
 
@@ -318,6 +320,136 @@ def strided():
     store("forward random output=3x7", {}, {"output": unit}, seed=7)
 
 
+def transformer_layers():
+    for name, function in {"hard_sigmoid": F.hardsigmoid, "hard_swish": F.hardswish}.items():
+        given = {"input": with_first(values(2, 13, scale=4), 3, -3, 100, -100)}
+        layer(
+            f"activate batch=2 size=13 activation={name}", lambda input, f=function: f(input), given
+        )
+    layer(
+        "rms_norm batch=3 size=12",
+        lambda input, weights, bias: F.rms_norm(input, [12], weights, 1e-6) + bias,
+        {"input": values(3, 12, shift=0.5), "weights": values(12), "bias": values(12)},
+    )
+    layer(
+        "gated_activation batch=2 size=11",
+        lambda gates, values: F.silu(gates) * values,
+        {"gates": values(2, 11, scale=4), "values": values(2, 11)},
+    )
+
+    def rotate(input, cosines, sines):
+        x, y = input.chunk(2, -1)
+        return torch.cat([x * cosines - y * sines, y * cosines + x * sines], -1)
+
+    tables = {"cosines": values(3, 5), "sines": values(3, 5)}
+    layer(
+        "rotary_embedding batch=1 heads=2 positions=3 depth=10",
+        rotate,
+        {"input": values(1, 2, 3, 10)},
+        tables,
+    )
+    layer(
+        "softmax_cross_entropy batch=2 classes=5 class_weights=true label_smoothing=0.25 pixels=3",
+        lambda logits, labels, class_weights: F.cross_entropy(
+            logits, labels, class_weights, label_smoothing=0.25
+        ),
+        {"logits": values(2, 5, 3, scale=4)},
+        {"labels": torch.tensor([[4, -100, 0], [1, 1, 3]]), "class_weights": values(5, shift=2)},
+    )
+    weights = values(11)
+    weights.grad = values(11)
+    given = {"grad_weights": weights.grad.clone()}
+    given["norm"] = torch.nn.utils.clip_grad_norm_(weights, 0.5)
+    store("forward clip_gradients size=11 max_norm=0.5", given, {"grad_weights": weights.grad})
+
+
+def recurrent_cells():
+    given = {"gates": values(1, 20, scale=4), "cell": values(1, 5)}
+    gates, cell = (each.clone().requires_grad_() for each in given.values())
+    output, next_cell = torch.lstm_cell(gates, [cell, cell], torch.eye(20), torch.zeros(20, 5))
+    store("forward lstm_cell batch=1 size=5", given, {"output": output, "next_cell": next_cell})
+    incoming = {"grad_output": values(1, 5), "grad_next_cell": values(1, 5)}
+    torch.autograd.backward([output, next_cell], [*incoming.values()])
+    exact = {"grad_gates": gates.grad, "grad_cell": cell.grad}
+    store("backward lstm_cell batch=1 size=5", given | incoming, exact)
+    layer(
+        "gru_cell batch=1 size=5",
+        lambda input_gates, hidden_gates, hidden: torch.gru_cell(
+            input_gates, hidden, torch.eye(15), torch.zeros(15, 5), torch.zeros(15), hidden_gates
+        ),
+        {"input_gates": values(1, 15, scale=4), "hidden_gates": values(15), "hidden": values(1, 5)},
+    )
+
+
+def attention():
+    given = {
+        "query": values(2, 2, 3, 4, scale=4),
+        "key": values(2, 1, 5, 4),
+        "value": values(2, 1, 5, 4),
+    }
+    # One query of each sample sees nothing.
+    mask, lengths = with_first(values(3, 5), -INF, -INF), torch.tensor([5, 2])
+    hidden = (torch.ones(3, 5).triu(2) > 0) | (torch.arange(5) >= lengths[:, None, None, None])
+    whole_mask = mask.masked_fill(hidden, -INF)
+    log_sum_exp = (given["query"] @ given["key"].mT / 2 + whole_mask).logsumexp(3)
+    layer(
+        "attention batch=2 heads=2 queries=3 keys=5 depth=4 key_heads=1 causal=true lengths=true"
+        " mask=true mask_strides.batch=0 mask_strides.head=0",
+        lambda query, key, value, **_: F.scaled_dot_product_attention(
+            query, key, value, whole_mask, enable_gqa=True
+        ),
+        given,
+        {"mask": mask, "lengths": lengths, "log_sum_exp": log_sum_exp},
+        position=1,
+    )
+
+
+def image_layers():
+    image, volume = {"input": values(1, 2, 3, 4)}, {"input": values(1, 2, 3, 2, 3)}
+    shape = "batch=1 channels=2 input=3x4"
+    layer(
+        f"resize2d {shape} output=5x3 mode=bilinear",
+        lambda input: F.interpolate(input, (5, 3), mode="bilinear"),
+        image,
+    )
+    layer(
+        f"adaptive_pool2d {shape} output=2x3",
+        lambda input: F.adaptive_avg_pool2d(input, (2, 3)),
+        image,
+    )
+    layer(
+        "pool3d batch=1 channels=2 input=3x2x3 window=2 padding=1",
+        lambda input: F.avg_pool3d(input, 2, padding=1),
+        volume,
+    )
+    layer(
+        "conv3d batch=1 in_channels=2 out_channels=3 input=3x2x3 filter=2x1x2"
+        " padding=1x0x0 stride=2x1x1 bias=true",
+        lambda input, weights, bias: F.conv3d(input, weights, bias, (2, 1, 1), (1, 0, 0)),
+        volume | {"weights": values(3, 2, 2, 1, 2), "bias": values(3)},
+    )
+    given = {"input": values(2, 4, 3), "weights": values(4), "bias": values(4)}
+    _, mean, inverse_std = torch.native_group_norm(*given.values(), 2, 4, 3, 2, 1e-5)
+    layer(
+        "group_norm batch=2 channels=4 pixels=3 groups=2",
+        lambda input, weights, bias, **_: F.group_norm(input, 2, weights, bias),
+        given,
+        {"saved_mean": mean, "saved_inverse_std": inverse_std},
+        ["backward"],
+    )
+
+
+def logarithms():
+    given = {"input": with_first(values(2, 7, scale=8), 200)}
+    layer("softmax batch=2 size=7 log=true", lambda input: input.log_softmax(1), given)
+    layer(
+        "binary_cross_entropy batch=2 size=7",
+        lambda input, target: F.binary_cross_entropy_with_logits(input, target),
+        given,
+        {"target": values(2, 7).abs()},
+    )
+
+
 def optimizer(name, make, state, **options):
     """Stores the first step and the third. `state` maps our names to PyTorch's."""
     fields = " ".join(f"{key}={value}" for key, value in options.items())
@@ -398,6 +530,11 @@ for group in (
     optimizers,
     loss_scaling,
     strided,
+    transformer_layers,
+    recurrent_cells,
+    attention,
+    image_layers,
+    logarithms,
 ):
     group()
 lines = ",\n".join(map(json.dumps, cases))

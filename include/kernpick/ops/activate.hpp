@@ -29,7 +29,7 @@ struct KERNPICK_API Activate {
 
   struct BackwardArgs {
     Memory grad_output{};
-    Memory input{};  // for GELU and SiLU
+    Memory input{};  // for GELU, SiLU and hard swish
     Memory grad_input{};
     Memory output{};  // for the others
     std::optional<std::int64_t> batch{};

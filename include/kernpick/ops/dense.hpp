@@ -21,8 +21,8 @@ struct KERNPICK_API Dense {
   bool bias = false;
   Activation activation{};
   DataType type = DataType::float32;
-  std::optional<DataType>
-      weights_type{};  // of the weights, bias and their gradients: float32, or `type`
+  std::optional<DataType> weights_type{};  // also of the bias and gradients: float32, or `type`
+  bool pre_activation = false;  // Forward keeps it, for the gradient of GELU, SiLU or hard swish
 
   using ForwardArgs = detail::WeightedForwardArgs;
   using BackwardArgs = detail::WeightedBackwardArgs;

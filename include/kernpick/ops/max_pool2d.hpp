@@ -25,12 +25,14 @@ struct KERNPICK_API MaxPool2d {
   bool ceil_mode = false;  // the last window may overhang, if it starts within the input
   DataType type = DataType::float32;
   Layout layout = Layout::nchw;
+  bool indices = false;  // Forward gives them too
 
   struct ForwardArgs {
     Memory input{};
     Memory output{};
     std::optional<std::int64_t> batch{};
     bool accumulate = false;
+    Memory indices{};  // std::int64_t: each output's row-major place in its channel of the input
   };
 
   struct BackwardArgs {

@@ -23,6 +23,7 @@ struct KERNPICK_API Softmax {
   bool causal = false;   // row i sees the columns up to i
   bool lengths = false;  // each row sees as many columns as the call's `lengths` say
   DataType type = DataType::float32;
+  bool log = false;  // gives the logarithms, and takes no mask
 
   struct ForwardArgs {
     Memory input{};

@@ -18,6 +18,7 @@ struct WeightedForwardArgs {
   Memory output{};
   std::optional<std::int64_t> batch{};
   bool accumulate = false;
+  Memory pre_activation{};  // if the descriptor keeps it; never added to
 };
 
 struct WeightedBackwardArgs {
@@ -27,6 +28,7 @@ struct WeightedBackwardArgs {
   Memory output{};  // the forward result, if an activation is fused
   std::optional<std::int64_t> batch{};
   bool accumulate = false;
+  Memory pre_activation{};  // instead of the output, if the descriptor keeps it
 };
 
 struct WeightedBackpropWeightsArgs {
@@ -37,6 +39,7 @@ struct WeightedBackpropWeightsArgs {
   Memory output{};     // the forward result, if an activation is fused
   std::optional<std::int64_t> batch{};
   bool accumulate = false;
+  Memory pre_activation{};
 };
 
 }  // namespace detail

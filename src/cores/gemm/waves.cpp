@@ -1,6 +1,8 @@
 // The block loops on Intel's and AMD's matrix units, in which each wave keeps a rectangle of the
 // tile. We cannot time them, so the standard tiles are those of the vendors' libraries, as far as
 // they spill no register, and a thorough search has all that fit.
+#include "cores/gemm/waves.hpp"
+
 #include <algorithm>
 
 #include "cores/gemm/blocks.hpp"
@@ -221,11 +223,18 @@ MainLoops dpas_2d_loops(const Product& product, const Target& target) {
   return loops_of("dpas2d", "Intel's matrix units and 2D block reads", product, target);
 }
 
+std::optional<WaveAtom> wave_atom_for(DataType type, const Target& target) {
+  for (const MatrixUnits& units : all_units()) {
+    if (is_narrow(type) && target.device.has(units.atom) && !units.reads_surfaces() &&
+        target.allows(units.family) && has_compiler_for(units, type, target))
+      return WaveAtom{units.family, units.kernel,         units.variant(),
+                      units.lanes,  units.atom_columns(), units.is_amd()};
+  }
+  return std::nullopt;
+}
+
 bool runs_on_waves(DataType type, const Target& target) {
-  return is_narrow(type) && std::ranges::any_of(all_units(), [&](const MatrixUnits& units) {
-           return target.device.has(units.atom) && !units.reads_surfaces() &&
-                  target.allows(units.family) && has_compiler_for(units, type, target);
-         });
+  return wave_atom_for(type, target).has_value();
 }
 
 }  // namespace kernpick::detail

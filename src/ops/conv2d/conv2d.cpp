@@ -6,23 +6,17 @@ namespace kernpick {
 namespace detail {
 namespace {
 
-Extent extent_of(const Conv2d& op, Index Size2d::*axis, std::string_view name) {
-  const Index padded = op.input.*axis + 2 * op.padding.*axis + op.extra_padding.*axis;
-  const Index reach = (op.filter.*axis - 1) * op.dilation.*axis + 1;
-  require_at_least(fmt::format("the padded input's {}", name), padded, 1);
-  if (reach > padded) {
-    refuse(
-        "filter is larger than the padded input: its {} with dilation is {}, and at most {} fits",
-        name, reach, padded);
-  }
-  return {op.input.*axis,   op.filter.*axis, (padded - reach) / op.stride.*axis + 1,
-          op.padding.*axis, op.stride.*axis, op.dilation.*axis};
+Extent extent_along(const Conv2d& op, Index Size2d::*axis, std::string_view name) {
+  return extent_of(
+      name,
+      {op.input.*axis, op.filter.*axis, 0, op.padding.*axis, op.stride.*axis, op.dilation.*axis},
+      op.extra_padding.*axis);
 }
 
 Geometry geometry_of(const Conv2d& op) {
   require_groups(op.in_channels, op.out_channels, op.groups);
   return {op.groups, op.in_channels / op.groups, op.out_channels / op.groups,
-          extent_of(op, &Size2d::height, "height"), extent_of(op, &Size2d::width, "width")};
+          extent_along(op, &Size2d::height, "height"), extent_along(op, &Size2d::width, "width")};
 }
 
 Convolution convolution_of(const Job<Conv2d>& job) {

@@ -61,8 +61,12 @@ void add_forward(Plan& plan, const Convolution& layer, Operands operands, const 
   }
   const Index elements = request.batch * output_side(layer).elements();
   const Address output = operands.output;
-  // The sums must not be rounded before the activation.
-  if (request.accumulate || is_narrow(layer.type)) operands.output = plan.allocate(elements);
+  // Unless they are kept, the sums are not rounded before the activation.
+  if (operands.gate) {
+    operands.output = operands.gate;
+  } else if (request.accumulate || is_narrow(layer.type)) {
+    operands.output = plan.allocate(elements);
+  }
   add_steps(plan, pass_of(layer, operands, {request.batch}));
   activate(plan, {activation, elements, request.accumulate, map_widths(plan.device())[0]},
            operands.output, output);
@@ -71,12 +75,12 @@ void add_forward(Plan& plan, const Convolution& layer, Operands operands, const 
 void add_gradient(Plan& plan, const Convolution& layer, Operands operands, const Request& request,
                   const AddSteps<Pass>& add_steps) {
   const Side output = output_side(layer);
-  if (operands.activated) {
+  if (operands.gate) {
     const Index elements = request.batch * output.elements();
     const Address inner_gradient = plan.allocate(elements, layer.type);
     activation_gradient(
         plan, {layer.activation, elements, false, map_widths(plan.device(), layer.type)[0]},
-        operands.output, operands.activated, inner_gradient);
+        operands.output, operands.gate, inner_gradient);
     operands.output = inner_gradient;
   }
   // A Pass can only sum its output.
@@ -95,7 +99,7 @@ void add_slices(Plan& plan, const Convolution& layer, const Operands& whole, Ind
     Operands operands = whole;
     operands.input = operands.input + first * input_side(layer).elements();
     operands.output = operands.output + first * output_side(layer).elements();
-    operands.activated = operands.activated + first * output_side(layer).elements();
+    operands.gate = operands.gate + first * output_side(layer).elements();
     const bool continues = first > 0 && layer.direction == Direction::backprop_weights;
     const Plan::Scope scope{plan};
     (layer.direction == Direction::forward ? add_forward : add_gradient)(
@@ -139,19 +143,11 @@ void require_both_ways(Plan& plan, Convolution layer, const AddSteps<Pass>& add_
   for (const Program& program : either.programs()) plan.require(program);
 }
 
-// Takes the batch in as few slices as the scratch limit allows.
 void add_within_limit(Plan& plan, const Convolution& layer, const AddSteps<Pass>& add_steps) {
   if (gives_narrow_weights(layer)) require_both_ways(plan, layer, add_steps);
-  for (Index slice = layer.batch;; slice = ceil_div(slice, 2)) {
-    try {
-      Plan attempt = plan;
-      add_batch(attempt, layer, slice, add_steps);
-      plan = std::move(attempt);
-      return;
-    } catch (const DoesNotFit& error) {
-      if (error.code() != ErrorCode::out_of_memory || slice == 1) throw;
-    }
-  }
+  in_fewest_slices(plan, layer.batch, [&](Plan& attempt, Index slice) {
+    add_batch(attempt, layer, slice, add_steps);
+  });
 }
 
 // As a family will be given it, for listing its candidates.
@@ -165,9 +161,14 @@ Shape shape_of(const Convolution& layer, const Side& side) {
   return Shape::images(layer.batch, side.channels, side.size.height, side.size.width, layer.layout);
 }
 
-// In 16 bits, the gradient inside an activation is rounded before it is multiplied, as in PyTorch.
+// In 16 bits, the gradient inside an activation is rounded before it is multiplied, and a kept sum
+// before it is activated, as in PyTorch.
 Tolerance with_inner_rounding(Tolerance tolerance, const Convolution& layer) {
   const Kind kind = layer.activation.kind;
+  if (layer.is_forward() && layer.keeps_pre_activation) {
+    const double spacing = spacing_of(layer.type);
+    return {tolerance.absolute + spacing, tolerance.relative + spacing, tolerance.with_mean};
+  }
   if (layer.is_forward() || kind == Kind::none || kind == Kind::relu || kind == Kind::relu6)
     return tolerance;
   const double widening = 1 + spacing_of(layer.type) / tolerance.with_mean;
@@ -184,14 +185,16 @@ Shape Convolution::weights_shape() const {
 }
 
 Operands operands_of(const Convolution& layer) {
+  const Address gate =
+      layer[layer.keeps_pre_activation || layer.is_forward() ? "pre_activation" : "output"];
   switch (layer.direction) {
     case Direction::forward:
-      return {layer["input"], layer["weights"], layer["bias"], layer["output"]};
+      return {layer["input"], layer["weights"], layer["bias"], layer["output"], gate};
     case Direction::backward:
-      return {layer["grad_input"], layer["weights"], {}, layer["grad_output"], layer["output"]};
+      return {layer["grad_input"], layer["weights"], {}, layer["grad_output"], gate};
     default:
       return {layer["input"], layer["grad_weights"], layer["grad_bias"], layer["grad_output"],
-              layer["output"]};
+              gate};
   }
 }
 
@@ -207,29 +210,47 @@ Pass pass_of(const Convolution& layer, const Operands& operands, const Request& 
           .layout = layer.layout};
 }
 
-std::vector<Family<Convolution>> layer_families(const std::vector<Family<Pass>>& families) {
-  std::vector<Family<Convolution>> all;
-  all.reserve(families.size() + 1);
-  for (const Family<Pass>& family : families) {
-    all.push_back(
-        {family.name, [family](const Convolution& tuned, const Target& target) {
-           const CandidateList<Pass> of_pass = family.candidates(tuned_pass(tuned), target);
-           CandidateList<Convolution> of_layer{.declined = of_pass.declined};
-           for (const CandidateFor<Pass>& each : of_pass.list) {
-             const auto add_steps = [inner = each.add_steps](Plan& plan, const Convolution& layer) {
-               add_within_limit(plan, layer, inner);
-             };
-             of_layer.list.push_back({each.parameters, each.standard, add_steps, each.main_loop});
-           }
-           return of_layer;
-         }});
+void in_fewest_slices(Plan& plan, Index batch,
+                      const std::function<void(Plan&, Index)>& add_slices) {
+  for (Index slice = batch;; slice = ceil_div(slice, 2)) {
+    try {
+      Plan attempt = plan;
+      add_slices(attempt, slice);
+      plan = std::move(attempt);
+      return;
+    } catch (const DoesNotFit& error) {
+      if (error.code() != ErrorCode::out_of_memory || slice == 1) throw;
+    }
   }
+}
+
+Extent extent_of(std::string_view name, Extent axis, Index extra_padding) {
+  const Index padded = axis.input + 2 * axis.padding + extra_padding,
+              reach = (axis.filter - 1) * axis.dilation + 1;
+  require_at_least(fmt::format("the padded input's {}", name), padded, 1);
+  if (reach > padded) {
+    refuse(
+        "filter is larger than the padded input: its {} with dilation is {}, and at most {} fits",
+        name, reach, padded);
+  }
+  axis.output = (padded - reach) / axis.stride + 1;
+  return axis;
+}
+
+std::vector<Family<Convolution>> layer_families(const std::vector<Family<Pass>>& families) {
+  std::vector<Family<Convolution>> all =
+      families_on_passes<Convolution>(families, tuned_pass, add_within_limit);
   all.push_back({reference_name, always<Convolution, add_reference>});
   return all;
 }
 
 std::vector<Tensor> convolution_tensors(const Convolution& layer, Precision precision) {
-  require_fusable(layer.activation, layer.direction);
+  const bool keeps = layer.keeps_pre_activation;
+  require_fusable(layer.activation, keeps ? Direction::forward : layer.direction);
+  if (keeps && slope_follows_from_output(layer.activation))
+    refuse(
+        "pre_activation is for GELU, SiLU and hard swish; this activation's gradient takes the "
+        "output");
   if (layer.weights_type != layer.type && layer.weights_type != DataType::float32) {
     refuse("weights_type is {}, and the type ({}) or float32 is needed",
            name_of(layer.weights_type), name_of(layer.type));
@@ -256,7 +277,12 @@ std::vector<Tensor> convolution_tensors(const Convolution& layer, Precision prec
           reads("bias", bias).of_type(layer.weights_type).only_if(layer.bias, Use::forbidden),
           layer.is_forward() ? writes("output", output, tolerance)
                              : reads("output", output, outputs_of(layer.activation))
-                                   .only_if(layer.activation.kind != Kind::none),
+                                   .only_if(layer.activation.kind != Kind::none && !keeps),
+          (layer.is_forward()
+               ? writes("pre_activation", output,
+                        sum_tolerance(terms_of(layer, layer.batch), precision, layer.type))
+               : reads("pre_activation", output, {-4, 4}))
+              .only_if(keeps, Use::forbidden),
           reads("grad_output", output, trial_factors).in_part_if(skips_any && layer.transposed),
           writes("grad_input", input, tolerance),
           writes("grad_weights", weights, tolerance).of_type(layer.weights_type),
@@ -277,17 +303,20 @@ Arguments weighted_arguments(Direction direction) {
     return batched<F>({{{"input", &F::input},
                         {"weights", &F::weights},
                         {"bias", &F::bias},
-                        {"output", &F::output}}});
+                        {"output", &F::output},
+                        {"pre_activation", &F::pre_activation}}});
   if (direction == Direction::backward)
     return batched<B>({{{"grad_output", &B::grad_output},
                         {"weights", &B::weights},
                         {"grad_input", &B::grad_input},
-                        {"output", &B::output}}});
+                        {"output", &B::output},
+                        {"pre_activation", &B::pre_activation}}});
   return batched<W>({{{"input", &W::input},
                       {"grad_output", &W::grad_output},
                       {"grad_weights", &W::grad_weights},
                       {"grad_bias", &W::grad_bias},
-                      {"output", &W::output}}});
+                      {"output", &W::output},
+                      {"pre_activation", &W::pre_activation}}});
 }
 
 void require_groups(Index in_channels, Index out_channels, Index groups) {

@@ -18,6 +18,7 @@ struct Convolution : Invocation {
   DataType weights_type;
   Layout layout = Layout::nchw;
   bool transposed = false;  // the layer's input is the Pass's output, and the other way round
+  bool keeps_pre_activation = false;
 
   [[nodiscard]] Shape input_shape() const;
   [[nodiscard]] Shape output_shape() const;
@@ -27,12 +28,46 @@ struct Convolution : Invocation {
 // A call's tensors. In a gradient call, each name stands for the tensor or for its gradient.
 struct Operands {
   Address input, weights, bias, output;
-  Address activated{};  // the forward result, in a gradient call with a fused activation
+  Address gate{};  // what a fused activation's gradient is found from: its output, or its input
 };
 
 Operands operands_of(const Convolution& layer);
 
 Pass pass_of(const Convolution& layer, const Operands& operands, const Request& request);
+
+// Given all of an axis but its output. Throws unless the filter fits.
+Extent extent_of(std::string_view name, Extent axis, Index extra_padding = 0);
+
+// Gives `add_slices` as many samples at a time as the scratch limit allows.
+void in_fewest_slices(Plan& plan, Index batch, const std::function<void(Plan&, Index)>& add_slices);
+
+// Each candidate of a pass as one of a layer, which `add_steps` plans around that pass.
+template <class Layer>
+std::vector<Family<Layer>> families_on_passes(const std::vector<Family<Pass>>& families,
+                                              Pass (*tuned_pass)(const Layer&),
+                                              void (*add_steps)(Plan&, const Layer&,
+                                                                const AddSteps<Pass>&)) {
+  std::vector<Family<Layer>> all;
+  all.reserve(families.size() + 1);
+  for (const Family<Pass>& family : families) {
+    all.push_back(
+        {family.name, [=](const Layer& tuned, const Target& target) {
+           const CandidateList<Pass> of_pass = family.candidates(tuned_pass(tuned), target);
+           CandidateList<Layer> of_layer{.declined = of_pass.declined};
+           for (const CandidateFor<Pass>& each : of_pass.list) {
+             const auto around = [add_steps, inner = each.add_steps](Plan& plan,
+                                                                     const Layer& layer) {
+               add_steps(plan, layer, inner);
+             };
+             of_layer.list.push_back({each.parameters, each.standard, around, each.main_loop});
+           }
+           return of_layer;
+         }});
+  }
+  return all;
+}
+
+std::vector<Family<Pass>> pass_families();
 
 // The families of Conv2d and ConvTranspose2d.
 std::vector<Family<Convolution>> convolution_families(Direction direction);

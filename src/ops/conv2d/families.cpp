@@ -2,7 +2,7 @@
 
 namespace kernpick::detail {
 
-std::vector<Family<Convolution>> convolution_families(Direction /*direction*/) {
+std::vector<Family<Pass>> pass_families() {
 #define KERNPICK_ENTRY(name) {#name, name##_candidates},
   const std::vector<Family<Pass>> in_float32{KERNPICK_CONVOLUTION_FAMILIES(KERNPICK_ENTRY)};
 #undef KERNPICK_ENTRY
@@ -20,7 +20,11 @@ std::vector<Family<Convolution>> convolution_families(Direction /*direction*/) {
   }
   families.push_back({"cells", cells_candidates});
   families.push_back({"col2im", col2im_candidates});
-  return layer_families(families);
+  return families;
+}
+
+std::vector<Family<Convolution>> convolution_families(Direction /*direction*/) {
+  return layer_families(pass_families());
 }
 
 }  // namespace kernpick::detail

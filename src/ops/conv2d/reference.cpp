@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "cores/map.hpp"
 #include "cores/reduce.hpp"
@@ -11,7 +12,7 @@ namespace kernpick::detail::shared {
 namespace kernpick::detail {
 namespace {
 
-shared::Strides strides_of(const Shape& shape) {
+shared::ImageStrides strides_of(const Shape& shape) {
   const std::vector<Dimension>& four = shape.dimensions();
   return {four[0].stride, four[1].stride, four[2].stride, four[3].stride};
 }
@@ -52,8 +53,10 @@ struct Tile {
   Index channels, places;
 
   [[nodiscard]] Program program(const Convolution& layer) const {
-    return Program{"reference/conv.cl", {{"WIDTH", channels}, {"PLACES", places}}}.storing(
-        {layer.type, layer.type, layer.weights_type});
+    return Program{
+        "reference/conv.cl",
+        {{"WIDTH", channels}, {"PLACES", places}, {"GATES_ARE_INPUTS", layer.keeps_pre_activation}}}
+        .storing({layer.type, layer.type, layer.weights_type});
   }
   [[nodiscard]] Index count_in(Index all_channels, Index all_places) const {
     return ceil_div(all_channels, channels) * ceil_div(all_places, places);
@@ -86,11 +89,8 @@ void to_weights(Plan& plan, const Convolution& layer, const shared::Conv& conv, 
                         input.gate, output.tensor, output.gate, result);
 }
 
-}  // namespace
-
-void add_reference(Plan& plan, const Convolution& layer) {
+void add_plainly(Plan& plan, const Convolution& layer, const Operands& operands) {
   const Tile tile = tile_for(plan.device());
-  const Operands operands = operands_of(layer);
   const Pass pass = pass_of(layer, operands, layer);
   const Geometry& geometry = pass.geometry;
   const shared::Conv conv = conv_of(layer, geometry);
@@ -103,17 +103,17 @@ void add_reference(Plan& plan, const Convolution& layer) {
   if (pass.direction == Direction::forward) {
     return plan.launch_in_pieces(tile.program(layer), "to_output",
                                  grid(geometry.out_channels, geometry.output()),
-                                 taps * geometry.channels, conv, pass.input, operands.activated,
+                                 taps * geometry.channels, conv, pass.input, operands.gate,
                                  pass.weights, pass.bias, pass.output);
   }
   if (pass.direction == Direction::backward) {
     return plan.launch_in_pieces(tile.program(layer), "to_input",
                                  grid(geometry.channels, geometry.input()),
-                                 taps * geometry.out_channels, conv, pass.output,
-                                 operands.activated, pass.weights, pass.bias, pass.input);
+                                 taps * geometry.out_channels, conv, pass.output, operands.gate,
+                                 pass.weights, pass.bias, pass.input);
   }
   const Gated plain{operands.input};
-  const Gated gated{operands.output, operands.activated};
+  const Gated gated{operands.output, operands.gate};
   to_weights(plan, layer, conv, layer.transposed ? gated : plain, layer.transposed ? plain : gated,
              pass.weights);
   if (!pass.bias) return;
@@ -129,6 +129,20 @@ void add_reference(Plan& plan, const Convolution& layer) {
   of_bias.weights = {1, 0, 0, 0};
   of_bias.output = strides_of(layer.output_shape());
   to_weights(plan, layer, of_bias, {}, gated, pass.bias);
+}
+
+}  // namespace
+
+void add_reference(Plan& plan, const Convolution& layer) {
+  Operands operands = operands_of(layer);
+  const Address kept = layer.is_forward() ? std::exchange(operands.gate, {}) : Address{};
+  add_plainly(plan, layer, operands);
+  if (!kept) return;
+  Convolution linear = layer;
+  linear.activation = Activation::none;
+  linear.accumulate = false;
+  operands.output = kept;
+  add_plainly(plan, linear, operands);
 }
 
 }  // namespace kernpick::detail

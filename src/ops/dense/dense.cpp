@@ -42,20 +42,24 @@ Convolution convolution_of(const Job<Dense>& job) {
           {1, job.op.inputs, job.op.outputs},
           job.op.bias,
           job.op.activation,
-          job.op.weights_type.value_or(job.type)};
+          job.op.weights_type.value_or(job.type),
+          Layout::nchw,
+          false,
+          job.op.pre_activation};
 }
 
 Fields fields_of(Dense& op) {
-  return {required("batch", &op.batch),      required("inputs", &op.inputs),
-          required("outputs", &op.outputs),  {"bias", &op.bias},
-          {"activation", &op.activation},    {"type", &op.type},
-          {"weights_type", &op.weights_type}};
+  return {required("batch", &op.batch),       required("inputs", &op.inputs),
+          required("outputs", &op.outputs),   {"bias", &op.bias},
+          {"activation", &op.activation},     {"type", &op.type},
+          {"weights_type", &op.weights_type}, {"pre_activation", &op.pre_activation}};
 }
 
 Definition<Dense, Convolution> definition() {
   return convolution("dense", fields_of, convolution_of, families,
                      {"batch=37 inputs=131 outputs=67 bias=true activation=elu:0.5",
-                      "batch=4099 inputs=11 outputs=2"});
+                      "batch=4099 inputs=11 outputs=2",
+                      "batch=37 inputs=131 outputs=67 activation=gelu pre_activation=true"});
 }
 
 }  // namespace

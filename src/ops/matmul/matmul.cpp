@@ -25,9 +25,9 @@ struct Multiplication {
 };
 
 Multiplication forward_of(const MatMul& op) {
-  return {Operand::laid_out("a", op, op.a_strides, {op.m, op.k}, op.transpose_a),
-          Operand::laid_out("b", op, op.b_strides, {op.k, op.n}, op.transpose_b),
-          Operand::laid_out("output", op, op.output_strides, {op.m, op.n}, false)};
+  return {Operand::laid_out("a", op.batch, op.heads, op.a_strides, {op.m, op.k}, op.transpose_a),
+          Operand::laid_out("b", op.batch, op.heads, op.b_strides, {op.k, op.n}, op.transpose_b),
+          Operand::laid_out("output", op.batch, op.heads, op.output_strides, {op.m, op.n})};
 }
 
 // The direction's products, at the sizes of `op`. One whose result the call omits has none.
@@ -144,23 +144,17 @@ Index flops_of(const Job<MatMul>& job) {
 }
 
 Fields fields_of(MatMul& op) {
-  return {required("batch", &op.batch),
-          varying(required("m", &op.m)),
-          varying(required("n", &op.n)),
-          varying(required("k", &op.k)),
-          {"transpose_a", &op.transpose_a},
-          {"transpose_b", &op.transpose_b},
-          {"heads", &op.heads, 1},
-          varying({"a_strides.batch", &op.a_strides.batch}),
-          varying({"a_strides.head", &op.a_strides.head}),
-          varying({"a_strides.row", &op.a_strides.row}),
-          varying({"b_strides.batch", &op.b_strides.batch}),
-          varying({"b_strides.head", &op.b_strides.head}),
-          varying({"b_strides.row", &op.b_strides.row}),
-          varying({"output_strides.batch", &op.output_strides.batch}),
-          varying({"output_strides.head", &op.output_strides.head}),
-          varying({"output_strides.row", &op.output_strides.row}),
-          {"type", &op.type}};
+  return joined({{required("batch", &op.batch),
+                  varying(required("m", &op.m)),
+                  varying(required("n", &op.n)),
+                  varying(required("k", &op.k)),
+                  {"transpose_a", &op.transpose_a},
+                  {"transpose_b", &op.transpose_b},
+                  {"heads", &op.heads, 1}},
+                 STRIDE_FIELDS(op, a_strides),
+                 STRIDE_FIELDS(op, b_strides),
+                 STRIDE_FIELDS(op, output_strides),
+                 {{"type", &op.type}}});
 }
 
 Definition<MatMul> definition() {

@@ -6,8 +6,8 @@
 
 namespace kernpick::detail {
 
-Operand Operand::laid_out(std::string_view name, const MatMul& op, const MatrixStrides& strides,
-                          Size2d size, bool transposed) {
+Operand Operand::laid_out(std::string_view name, Index batch, Index heads,
+                          const MatrixStrides& strides, Size2d size, bool transposed) {
   const Size2d stored = transposed ? Size2d{size.width, size.height} : size;
   const auto stride = [&](std::string_view field, const std::optional<Index>& given, Index usual,
                           Index least) {
@@ -16,10 +16,10 @@ Operand Operand::laid_out(std::string_view name, const MatMul& op, const MatrixS
   };
   const Index row = stride("row", strides.row, stored.width, stored.width);
   const Index head = stride("head", strides.head, stored.height * row, 0);
-  const Index batch =
-      stride("batch", strides.batch, std::max(stored.height * row, op.heads * head), 0);
+  const Index sample =
+      stride("batch", strides.batch, std::max(stored.height * row, heads * head), 0);
   const Operand operand{
-      {}, {op.batch, batch}, {op.heads, head}, {stored.height, row}, {stored.width, 1}};
+      {}, {batch, sample}, {heads, head}, {stored.height, row}, {stored.width, 1}};
   return transposed ? operand.transposed() : operand;
 }
 

@@ -16,7 +16,8 @@ namespace {
 Index size_of(const Norm& job) { return job.inner; }
 
 Program program_for(const Norm& job, const Program& untyped) {
-  return untyped.with({{"SAVED", static_cast<bool>(job.given_mean())}}).storing({job.type});
+  return untyped.with({{"SAVED", static_cast<bool>(job.given_mean())}, {"CENTRED", job.is_centred}})
+      .storing({job.type});
 }
 
 // `core` is Teams, Holders or Tiles.

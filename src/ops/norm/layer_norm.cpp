@@ -1,4 +1,5 @@
 #include <kernpick/ops/layer_norm.hpp>
+#include <kernpick/ops/rms_norm.hpp>
 
 #include "ops/definition.hpp"
 #include "ops/norm/norm.hpp"
@@ -12,6 +13,20 @@ Norm norm_of(const Job<LayerNorm>& job) {
   return {job, 1, job.batch, job.op.size, false, job.op.epsilon, 0, job.op.saves_statistics};
 }
 
+Norm norm_of(const Job<RmsNorm>& job) {
+  require_positive("epsilon", job.op.epsilon);
+  Norm norm{job, 1, job.batch, job.op.size, false, job.op.epsilon, 0, false};
+  norm.is_centred = false;
+  return norm;
+}
+
+Fields fields_of(RmsNorm& op) {
+  return {required("batch", &op.batch),
+          required("size", &op.size),
+          {"epsilon", &op.epsilon},
+          {"type", &op.type}};
+}
+
 Fields fields_of(LayerNorm& op) {
   return {required("batch", &op.batch),
           required("size", &op.size),
@@ -20,12 +35,13 @@ Fields fields_of(LayerNorm& op) {
           {"saves_statistics", &op.saves_statistics}};
 }
 
-Definition<LayerNorm, Norm> definition() {
+template <class Op>
+Definition<Op, Norm> definition(std::string_view name) {
   using F = LayerNorm::ForwardArgs;
   using B = LayerNorm::BackwardArgs;
   using W = LayerNorm::BackpropWeightsArgs;
   return {
-      .name = "layer_norm",
+      .name = name,
       .fields = fields_of,
       .forward = batched<F>({.tensors = {{"input", &F::input},
                                          {"weights", &F::weights},
@@ -58,7 +74,7 @@ Definition<LayerNorm, Norm> definition() {
 }  // namespace detail
 
 const detail::Signature& LayerNorm::signature() {
-  static const auto* const made = detail::define(detail::definition());
+  static const auto* const made = detail::define(detail::definition<LayerNorm>("layer_norm"));
   return *made;
 }
 
@@ -68,5 +84,15 @@ std::size_t LayerNorm::bias_bytes() const { return detail::tensor_bytes(*this, "
 std::size_t LayerNorm::output_bytes() const { return detail::tensor_bytes(*this, "output"); }
 
 std::ostream& operator<<(std::ostream& out, const LayerNorm& op) { return detail::print(out, op); }
+
+const detail::Signature& RmsNorm::signature() {
+  static const auto* const made = detail::define(detail::definition<RmsNorm>("rms_norm"));
+  return *made;
+}
+
+std::size_t RmsNorm::output_bytes() const { return detail::tensor_bytes(*this, "output"); }
+std::size_t RmsNorm::weights_bytes() const { return detail::tensor_bytes(*this, "weights"); }
+
+std::ostream& operator<<(std::ostream& out, const RmsNorm& op) { return detail::print(out, op); }
 
 }  // namespace kernpick

@@ -73,6 +73,7 @@ void add_norm_reference(Plan& plan, const Norm& job) {
                           .sets = job.sets,
                           .inner = job.inner,
                           .by_set = job.is_batch_norm,
+                          .is_centred = job.is_centred,
                           .epsilon = job.epsilon,
                           .momentum = job.momentum,
                           .training = job.training,

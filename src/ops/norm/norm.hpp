@@ -8,7 +8,7 @@
 
 namespace kernpick::detail {
 
-// The job of batch and of layer normalisation. The input is [outer][sets][inner], and each set of
+// The job of batch, layer and RMS normalisation. The input is [outer][sets][inner], and each set of
 // values is normalised on its own.
 struct Norm : Invocation {
   Index outer, sets, inner;
@@ -18,6 +18,7 @@ struct Norm : Invocation {
   Layout layout = Layout::nchw;
   Activation activation{};
   bool has_residual = false;
+  bool is_centred = true;  // else the mean counts as 0, as in RMSNorm
 
   // Those that this call is given, and need not find; nowhere if it has none. The spread is a
   // variance in inference, and otherwise the inverse of the standard deviation.

@@ -22,6 +22,7 @@ struct Pool : Invocation {
   bool counts_padding = true;
   Size2d output{};
   Layout layout = Layout::nchw;
+  bool has_indices = false;
 
   [[nodiscard]] Index taps() const { return window.height * window.width; }
   [[nodiscard]] bool is_global() const {

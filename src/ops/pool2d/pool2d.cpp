@@ -5,31 +5,46 @@
 
 #include "ops/definition.hpp"
 #include "ops/pool2d/pool.hpp"
+#include "ops/resampling/resampling.hpp"
 
 namespace kernpick {
 namespace detail {
 namespace {
 
-Index windows_along(const Pool& op, Index Size2d::*axis, std::string_view name) {
-  const Index window = op.window.*axis;
-  const Index padded = op.input.*axis + 2 * op.padding.*axis;
-  if (2 * op.padding.*axis > window) {
-    refuse("padding.{} is {}, and at most half the window ({}) is allowed", name, op.padding.*axis,
-           window);
+Resampling::Axis windows_along(const Pool& op, Index Size2d::*axis, std::string_view name) {
+  return Resampling::sliding(name, op.input.*axis, op.window.*axis, op.padding.*axis,
+                             op.stride.*axis, op.dilation.*axis, op.ceil_mode);
+}
+
+// Only the resampling kernels give indices.
+std::vector<Family<Pool>> max_families(Direction direction) {
+  std::vector<Family<Pool>> families = pool_families(direction);
+  if (direction != Direction::forward) return families;
+  families.insert(families.begin(),
+                  {"strided", [](const Pool&, const Target&) {
+                     return CandidateList<Pool>{.declined = "is for giving indices"};
+                   }});
+  for (Family<Pool>& family : families) {
+    family.candidates = [usual = family](const Pool& tuned,
+                                         const Target& target) -> CandidateList<Pool> {
+      if (!tuned.has_indices) return usual.candidates(tuned, target);
+      if (usual.name != "strided" && usual.name != reference_name)
+        return {.declined = "gives no indices"};
+      const auto add_steps =
+          usual.name == reference_name ? add_resampling_reference : add_resampling;
+      return {{{"", true, [add_steps](Plan& plan, const Pool& job) {
+                  add_steps(plan, {job,
+                                   shared::SPAN_WINDOW,
+                                   true,
+                                   job.channels,
+                                   job.layout,
+                                   {Resampling::between(1, 1),
+                                    windows_along(job, &Size2d::height, "height"),
+                                    windows_along(job, &Size2d::width, "width")}});
+                }}}};
+    };
   }
-  require_at_least(fmt::format("the padded input's {}", name), padded, 1);
-  const Index reach = op.reach().*axis;
-  const Index stride = op.stride.*axis;
-  const Index room = op.ceil_mode ? padded + stride - 1 : padded;
-  if (reach > room) {
-    refuse("window is larger than the padded input: its {} is {}, and at most {} fits", name, reach,
-           room);
-  }
-  const Index last_start = std::min(room - reach, op.input.*axis + op.padding.*axis - 1);
-  const Index windows = last_start / stride + 1;
-  require_at_least(fmt::format("the {} that the windows cover", name),
-                   (windows - 1) * stride + reach, 1);
-  return windows;
+  return families;
 }
 
 template <class Op>
@@ -42,11 +57,12 @@ Pool pool_of(const Job<Op>& job) {
   pool.layout = op.channels > 1 ? op.layout : Layout::nchw;  // with one, they are the same
   if constexpr (is_max) {
     pool.dilation = op.dilation;
+    pool.has_indices = op.indices;
   } else {
     pool.counts_padding = op.count_include_pad;
   }
-  pool.output = {windows_along(pool, &Size2d::height, "height"),
-                 windows_along(pool, &Size2d::width, "width")};
+  pool.output = {windows_along(pool, &Size2d::height, "height").output,
+                 windows_along(pool, &Size2d::width, "width").output};
   Shape{op.window.height, op.window.width}.require_valid("window", false);
   return pool;
 }
@@ -63,7 +79,10 @@ std::vector<Tensor> tensors_of(const Pool& job, Precision /*precision*/) {
   if (job.is_forward()) {
     // A mean shows a long running sum, and a negative one a largest element that starts as 0.
     return {reads("input", input, {.mean = job.is_max ? -2.0F : 1.0F}).in_part_if(skips_any),
-            writes("output", output, roundings(job.is_max ? 0 : 8))};
+            writes("output", output, roundings(job.is_max ? 0 : 8)),
+            writes("indices", output, {})
+                .of_type(DataType::int64)
+                .only_if(job.has_indices, Tensor::Use::forbidden)};
   }
   const Index windows_over_a_pixel =
       taps_of_a_phase(job.window.height, job.stride.height, job.dilation.height) *
@@ -97,7 +116,8 @@ Fields window_fields(Op& op, const Field& first_own, const Field& second_own) {
 }
 
 Fields fields_of(MaxPool2d& op) {
-  return window_fields(op, {"dilation", &op.dilation, 1}, {"ceil_mode", &op.ceil_mode});
+  return joined({window_fields(op, {"dilation", &op.dilation, 1}, {"ceil_mode", &op.ceil_mode}),
+                 {{"indices", &op.indices}}});
 }
 
 Fields fields_of(AvgPool2d& op) {
@@ -111,14 +131,15 @@ Definition<MaxPool2d, Pool> max_pool2d() {
   return {
       .name = "max_pool2d",
       .fields = fields_of,
-      .forward = batched<F>({{{"input", &F::input}, {"output", &F::output}}}),
+      .forward =
+          batched<F>({{{"input", &F::input}, {"output", &F::output}, {"indices", &F::indices}}}),
       .backward = batched<B>({{{"grad_output", &B::grad_output},
                                {"input", &B::input},
                                {"grad_input", &B::grad_input}}}),
       .convert = pool_of<MaxPool2d>,
       .tensors = tensors_of,
       .flops = flops_of,
-      .families = pool_families,
+      .families = max_families,
       .examples = {"batch=3 channels=5 input=11x14 window=2",
                    "batch=2 channels=3 input=13x9 window=3 padding=1 stride=2",
                    "batch=2 channels=3 input=7x9 window=7x9",

@@ -29,9 +29,11 @@ void with_arguments(const Job<Softmax>& job, Launch launch) {
   }
 }
 
-Program rows_program(const Job<Softmax>& job) {
-  return Program{"norm/softmax.cl"}.storing({job.type});
+Program program_for(const char* file, const Job<Softmax>& job) {
+  return Program{file, {{"LOG", job.op.log}}}.storing({job.type});
 }
+
+Program rows_program(const Job<Softmax>& job) { return program_for("norm/softmax.cl", job); }
 
 void add_steps(Plan& plan, const Job<Softmax>& job, const Teams& teams) {
   const Softmax& op = job.op;
@@ -47,13 +49,13 @@ void add_steps(Plan& plan, const Job<Softmax>& job, const Teams& teams) {
 }
 
 void add_tiles(Plan& plan, const Job<Softmax>& job, const Tiles& tiles) {
-  const Program program = Program{"norm/softmax_short.cl"}.storing({job.type});
+  const Program program = program_for("norm/softmax_short.cl", job);
   with_arguments(job, [&](const auto&... arguments) { tiles.launch(plan, program, arguments...); });
 }
 
 // A call may shorten the rows to what is no whole vectors.
 void add_held(Plan& plan, const Job<Softmax>& job, const Holders& holders) {
-  const Program held = Program{"norm/softmax_held.cl"}.storing({job.type});
+  const Program held = program_for("norm/softmax_held.cl", job);
   const Teams teams = teams_for(plan.device(), job.tuned.size, job.type).front();
   plan.require(holders.specialised(held, plan.device()));
   plan.require(teams.specialised(rows_program(job), plan.device()));
@@ -74,7 +76,7 @@ CandidateList<Job<Softmax>> held_candidates(const Job<Softmax>& tuned, const Tar
 void add_reference(Plan& plan, const Job<Softmax>& job) {
   const Index group = small_group(plan.device());
   with_arguments(job, [&](const char* kernel, Index rows, Index size, const auto&... rest) {
-    plan.launch_in_pieces(Program{"reference/softmax.cl"}.storing({job.type}), kernel,
+    plan.launch_in_pieces(program_for("reference/softmax.cl", job), kernel,
                           Grid::covering(rows, group), 3 * group * size, int32(rows), int32(size),
                           rest...);
   });
@@ -94,7 +96,7 @@ std::vector<Tensor> tensors_of(const Job<Softmax>& job, Precision /*precision*/)
   const auto size = static_cast<float>(op.size);
   // A typical output is 1 / size, so the bound shrinks with it.
   Tolerance tolerance = roundings(32 * std::max(std::abs(op.scale), 1.0F));
-  if (!job.accumulate) tolerance.absolute /= std::max(size, 1.0F);
+  if (!job.accumulate && !op.log) tolerance.absolute /= std::max(size, 1.0F);
   if (job.is_forward()) {
     return {reads("input", shape, trial_logits).in_part_if(op.causal || op.lengths),
             reads("lengths", {op.batch, op.rows}, {0, size + 1})
@@ -102,12 +104,15 @@ std::vector<Tensor> tensors_of(const Job<Softmax>& job, Precision /*precision*/)
                 .only_if(op.lengths, Tensor::Use::forbidden),
             writes("output", shape, tolerance).or_in_place()};
   }
-  return {reads("output", shape, {0, 2 / size}), reads("grad_output", shape),
+  const Values outputs =
+      op.log ? Values{-std::log(size) - 1, -std::log(size)} : Values{0, 2 / size};
+  return {reads("output", shape, outputs), reads("grad_output", shape),
           writes("grad_input", shape, tolerance).or_in_place()};
 }
 
-void require_finite_scale(const Softmax& op, Direction /*direction*/) {
+void require_valid_softmax(const Softmax& op, Direction /*direction*/) {
   if (!std::isfinite(op.scale)) refuse("scale is {}, and a finite number is needed", op.scale);
+  if (op.log && (op.causal || op.lengths)) refuse("log takes no mask");
 }
 
 Fields fields_of(Softmax& op) {
@@ -117,7 +122,8 @@ Fields fields_of(Softmax& op) {
           {"scale", &op.scale},
           {"causal", &op.causal},
           {"lengths", &op.lengths},
-          {"type", &op.type}};
+          {"type", &op.type},
+          {"log", &op.log}};
 }
 
 Definition<Softmax> definition() {
@@ -133,7 +139,7 @@ Definition<Softmax> definition() {
                                           {"grad_input", &B::grad_input},
                                           {"output", &B::output}},
                               .sizes = {{"rows", &B::rows}, {"size", &B::size}}}),
-      .require_valid = require_finite_scale,
+      .require_valid = require_valid_softmax,
       .tensors = tensors_of,
       .flops = [](const Job<Softmax>& job) { return 5 * job.batch * job.op.rows * job.op.size; },
       .families = families,

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plan/names.hpp"
-
 namespace kernpick::detail {
 namespace {
 
@@ -59,9 +57,10 @@ Index axis_of(const Axes& sizes, Index axis) {
   return axis < 0 ? axis + axes : axis;
 }
 
-void require_index_type(std::string_view name, DataType type) {
-  if (type != DataType::int32 && type != DataType::int64)
-    refuse("{} is {}, and int32 or int64 is needed", name, name_of(type));
+Index size_in_3d(std::string_view name, const Axes& sizes, std::size_t axis) {
+  if (sizes.size() != 1 && sizes.size() != 3)
+    refuse("{} has {} sizes, and one or three are needed", name, sizes.size());
+  return sizes[axis % sizes.size()];
 }
 
 Tensor reads_any(std::string_view name, const Strided& tensor, DataType otherwise) {

@@ -28,7 +28,9 @@ Axes broadcast(const Axes& first, const Axes& second);
 // Counted from the outermost. Throws unless the tensor has it.
 Index axis_of(const Axes& sizes, Index axis);
 
-void require_index_type(std::string_view name, DataType type);
+inline constexpr std::array axes_in_3d{"depth", "height", "width"};
+// Of a field that has three sizes, or one for all.
+Index size_in_3d(std::string_view name, const Axes& sizes, std::size_t axis);
 
 // With values to suit its type.
 Tensor reads_any(std::string_view name, const Strided& tensor, DataType otherwise);
