@@ -17,7 +17,7 @@ Index elements_per_item(const Device& device) { return device.is_cpu ? 4096 : 16
 Program trial_program(const Target& target, DataType type) {
   const Program program{"lib/trial.cl", {{"PER_ITEM", elements_per_item(target.device)}}};
   if (type == DataType::int64) return program.with({{"INTEGER", "long"}});
-  if (type == DataType::boolean) return program.with({{"INTEGER", "uchar"}});
+  if (bytes_of(type) == 1) return program.with({{"INTEGER", "uchar"}});
   return program.storing({type});
 }
 
@@ -93,7 +93,8 @@ void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents c
            .special = tensor.values.now_and_then.value_or(0),
            .guard = guard};
   Plan plan{runtime_->target, 0};
-  plan.launch(trial_program(plan.target(), tensor.type), "fill", grid(), zone_, Address{0});
+  plan.launch(trial_program(plan.target(), tensor.type), "fill", grid(), zone_,
+              Address{0, 0, tensor.type});
   runtime_->run(std::move(plan), {.tensors = {buffer_->at()}});
 }
 
@@ -108,8 +109,8 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
   shared::Findings found{};
   runtime_->queue.clear(findings_->at(), sizeof found);
   Plan plan{runtime_->target, 0};
-  plan.launch(trial_program(plan.target(), tensor_.type), "inspect", grid(), zone_, Address{0},
-              comparison, Address{1, 0, tensor_.type},
+  plan.launch(trial_program(plan.target(), tensor_.type), "inspect", grid(), zone_,
+              Address{0, 0, tensor_.type}, comparison, Address{1, 0, tensor_.type},
               static_cast<float>(tensor_.tolerance.absolute),
               static_cast<float>(tensor_.tolerance.relative), int32(tensor_.shape.has_gaps()),
               serial, Address{2});

@@ -63,6 +63,14 @@ TEST_F(Pool, ServesTheSearchAndTheScratchAndGetsAllOfItBack) {
   EXPECT_EQ(std::ranges::count(outside, 7), std::ssize(outside));
 }
 
+TEST_F(Pool, ServesTrialsOfEverySizeOfElement) {
+  for (const std::string type : {"bfloat16", "int64", "boolean"}) {
+    const Report report = verify(borrower(), Problem{"forward pointwise a=70 type=" + type});
+    for (const CandidateReport& row : report.candidates)
+      EXPECT_EQ(row.outcome, Outcome::verified) << report;
+  }
+}
+
 TEST_F(Pool, WithNoRoomACandidateThatNeedsNoneIsUsed) {
   largest = 0;
   const Context context = borrower();
