@@ -6,6 +6,7 @@ option(KERNPICK_BUILD_PROGRAM "Build the kernpick program" ${PROJECT_IS_TOP_LEVE
 option(KERNPICK_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KERNPICK_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(KERNPICK_BUILD_TESTS "Build the tests" OFF)
+option(KERNPICK_BUILD_TORCH "Build kernpick::torch, the device for LibTorch" OFF)
 option(KERNPICK_CLBLAST "Let CLBlast race as a candidate" ON)
 option(KERNPICK_INSTALL "Add install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
 option(KERNPICK_FUZZ "With the tests and Clang: build the fuzzers" OFF)
@@ -28,6 +29,11 @@ add_compile_options(-UCL_TARGET_OPENCL_VERSION -DCL_TARGET_OPENCL_VERSION=120)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND NOT MSVC)
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${KERNPICK_WERROR}>:-Werror>)
 endif()
+
+# Reading these is a third of the time to compile a file, so the larger targets precompile them.
+set(common_headers <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory>
+                   <mutex> <optional> <ostream> <ranges> <set> <span> <string> <thread> <variant>
+                   <vector>)
 
 include(cmake/Systems.cmake)
 include(GNUInstallDirs)
@@ -60,6 +66,9 @@ endif()
 add_subdirectory(src)
 if(KERNPICK_BUILD_PROGRAM OR KERNPICK_BUILD_BENCHMARKS OR KERNPICK_BUILD_TESTS)
   add_subdirectory(src/cli)
+endif()
+if(KERNPICK_BUILD_TORCH)
+  add_subdirectory(python/kernpick/torch)
 endif()
 if(KERNPICK_BUILD_EXAMPLES)
   add_subdirectory(examples)

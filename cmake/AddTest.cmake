@@ -7,6 +7,10 @@ function(kernpick_add_test name)
   target_link_libraries(${name} PRIVATE kernpick::kernpick GTest::gmock_main ${arg_LIBRARIES})
   # Tests spend their time in the library. Optimising their own code would only slow the build.
   target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+  list(LENGTH arg_SOURCES count)
+  if(count GREATER 3)
+    target_precompile_headers(${name} PRIVATE ${common_headers} <gmock/gmock.h>)
+  endif()
 
   list(JOIN arg_PARTS ":" all_parts)
   foreach(filter ${arg_PARTS} "-${all_parts}")

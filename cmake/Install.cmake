@@ -37,6 +37,8 @@ install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT kernpickTargets NAMESPACE kernpick:: DESTINATION ${package_folder})
 install(FILES ${PROJECT_BINARY_DIR}/kernpickConfig.cmake
               ${PROJECT_BINARY_DIR}/kernpickConfigVersion.cmake DESTINATION ${package_folder})
+install(DIRECTORY python/kernpick/torch DESTINATION ${package_folder}
+        FILES_MATCHING PATTERN *.[ch]pp PATTERN CMakeLists.txt PATTERN __pycache__ EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/kernpick.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/kernpick RENAME copyright)
 

@@ -6,6 +6,10 @@ else()
   install(TARGETS kernpick LIBRARY DESTINATION kernpick)
   set_target_properties(kernpick_helper PROPERTIES INSTALL_RPATH "$ORIGIN")
   install(TARGETS kernpick_helper DESTINATION kernpick)
+  # With these, kernpick.torch needs only a compiler to be built.
+  install(DIRECTORY include DESTINATION kernpick)
+  install(DIRECTORY ${OpenCL_INCLUDE_DIR}/CL DESTINATION kernpick/include
+          FILES_MATCHING REGEX "/cl(_platform|_version)?\\.h$")
 endif()
 
 if(KERNPICK_BUILD_PROGRAM)

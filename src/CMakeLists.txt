@@ -38,6 +38,7 @@ target_link_libraries(
   kernpick
   PUBLIC OpenCL::OpenCL
   PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_precompile_headers(kernpick PRIVATE ${common_headers} <fmt/format.h>)
 if(KERNPICK_CLBLAST)
   target_link_libraries(kernpick PRIVATE clblast)
 endif()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 SOURCES = {
     "c": ["examples/*.c"],
-    "cmake": ["tests/package/CMakeLists.txt"],
+    "cmake": ["tests/package/CMakeLists.txt", "examples/libtorch/CMakeLists.txt"],
     "cpp": ["examples/**/*.[ch]pp", "src/**/*.[ch]pp", "tests/**/*.cpp"],
     "python": ["examples/*.py", "tests/python/*.py"],
 }

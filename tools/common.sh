@@ -58,6 +58,42 @@ compile_standard() {
     xargs -0 python3 tools/compile_for.py "$2"
 }
 
+# Each LLVM release formats and warns a little differently, so only one can be the judge.
+excuse_other_release() {
+  local tool=$1 judge=$2 version
+  version=$("$tool" --version) && [[ $version != *"version $judge."* ]] || return 1
+  say "These findings do not count: the sources are held to $tool $judge"
+}
+
+# Prints its name. Release 22 does not search system headers, which makes it several times faster.
+install_clang_tidy() {
+  local tidy=clang-tidy-22
+  apt-cache show $tidy &> /dev/null || tidy=clang-tidy
+  install_packages $tidy >&2
+  echo $tidy
+}
+
+# PyTorch and the rest of what the Python tests need, in build/python-env.
+install_python_environment() {
+  local environment=$root/build/python-env
+  [[ -x $environment/bin/pip ]] || python3 -m venv "$environment"
+  say "Installing PyTorch and ONNX"
+  "$environment/bin/pip" install --quiet --disable-pip-version-check --no-compile \
+    -r "$root/tests/python/requirements.txt"
+}
+
+# prepare_python TARGET... also puts the module in build/python. pip would compile the library
+# again: tools/check-packages tries the wheel that users get.
+prepare_python() {
+  install_development_packages
+  install_python_environment
+  configure_everything build
+  build build --target "$@"
+  ln -sf "$root"/python/kernpick/{*.py,torch} "$root/include" build/python/kernpick
+  # PyTorch's idle threads would spin on the cores that PoCL needs, which takes five times as long.
+  export OMP_NUM_THREADS=1 PYTHONPATH=$root/build/python PATH=$root/build/python-env/bin:$PATH
+}
+
 has_opencl_driver() {
   local vendors=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
   # The loader also takes one driver, in place of a folder of them.

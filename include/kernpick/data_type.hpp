@@ -11,7 +11,7 @@ namespace kernpick {
 
 // A layer's `type` is one of the first three, whose sums are all taken in float32. A boolean is a
 // byte.
-enum class DataType { float32, float16, bfloat16, int32, int64, boolean };
+enum class DataType { float32, float16, bfloat16, int32, int64, boolean, uint8 };
 
 // The order of an image's axes in memory. In NHWC, filters are [out][height][width][in / groups],
 // as in PyTorch's channels_last.
@@ -19,7 +19,7 @@ enum class Layout { nchw, nhwc };
 
 constexpr std::size_t element_bytes(DataType type) {
   if (type == DataType::float16 || type == DataType::bfloat16) return 2;
-  return type == DataType::int64 ? 8 : type == DataType::boolean ? 1 : 4;
+  return type == DataType::int64 ? 8 : type == DataType::boolean || type == DataType::uint8 ? 1 : 4;
 }
 
 // Numbers as a tensor of a floating-point type holds them, rounded to nearest even; and back.

@@ -50,6 +50,13 @@ KERNPICK_API kernpick_status kernpick_options_set_allocator(kernpick_options* op
                                                             kernpick_allocate allocate,
                                                             kernpick_release release, void* user);
 
+// As kernpick::Progress. The texts last for the call.
+typedef void (*kernpick_progress)(void* user, const char* problem, const char* candidate,
+                                  size_t index, size_t count);
+KERNPICK_API kernpick_status kernpick_options_set_progress(kernpick_options* options,
+                                                           kernpick_progress on_progress,
+                                                           void* user);
+
 typedef struct kernpick_context kernpick_context;
 
 // On the caller's in-order queue, which is retained; with NULL, on a queue of its own. `options`
@@ -108,7 +115,8 @@ typedef enum kernpick_type {
   KERNPICK_BFLOAT16 = 2,
   KERNPICK_INT32 = 3,
   KERNPICK_INT64 = 4,
-  KERNPICK_BOOLEAN = 5
+  KERNPICK_BOOLEAN = 5,
+  KERNPICK_UINT8 = 6
 } kernpick_type;
 
 typedef enum kernpick_format { KERNPICK_TEXT = 0, KERNPICK_JSON = 1 } kernpick_format;

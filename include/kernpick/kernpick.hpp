@@ -42,6 +42,7 @@
 #include <kernpick/ops/scatter.hpp>
 #include <kernpick/ops/softmax.hpp>
 #include <kernpick/ops/softmax_cross_entropy.hpp>
+#include <kernpick/ops/sort.hpp>
 #include <kernpick/ops/squared_loss.hpp>
 #include <kernpick/options.hpp>
 #include <kernpick/problem.hpp>

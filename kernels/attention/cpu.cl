@@ -73,7 +73,8 @@ INLINE void combine(Reals sums[OWN_ROWS][OWN_DEPTHS], Room room,
     for (int d = 0; d < DEPTH; d += AT_ONCE) {
       Reals block[AT_ONCE] = {0};
 #pragma unroll 2
-      FOR_COLUMNS(c) FOR_AT_ONCE(i) block[i] += scores[r][c] * room->block[c][d + i];
+      for (int c = 0; c < COLUMNS; ++c)
+        FOR_AT_ONCE(i) block[i] += scores[r][c] * room->block[c][d + i];
       FOR_AT_ONCE(i) sums[r][d + i] += block[i];
     }
   }

@@ -22,7 +22,7 @@
 
 INLINE int bytes_of(int type) {
   return type == TYPE_INT64                              ? 8
-         : type == TYPE_BOOLEAN                          ? 1
+         : type == TYPE_BOOLEAN || type == TYPE_UINT8    ? 1
          : type == TYPE_FLOAT16 || type == TYPE_BFLOAT16 ? 2
                                                          : 4;
 }
@@ -36,7 +36,7 @@ INLINE global uchar* element_at(int type, global uchar* start, long index) {
     if (type == TYPE_FLOAT32) return TO_VALUES(n)(READ(float, at));                               \
     if (type == TYPE_INT32) return TO_VALUES(n)(READ(int, at));                                   \
     if (type == TYPE_INT64) return TO_VALUES(n)(READ(long, at));                                  \
-    if (type == TYPE_BOOLEAN) return TO_VALUES(n)(READ(uchar, at));                               \
+    if (bytes_of(type) == 1) return TO_VALUES(n)(READ(uchar, at));                                \
     const ushort##n bits = READ_BITS(ushort, at);                                                 \
     return TO_VALUES(n)(type == TYPE_FLOAT16 ? WIDEN_FLOAT16(n, bits) : WIDEN_BFLOAT16(n, bits)); \
   }                                                                                               \
@@ -51,6 +51,8 @@ INLINE global uchar* element_at(int type, global uchar* start, long index) {
       WRITE(long, at, convert_long##n##_sat(value));                                              \
     } else if (type == TYPE_BOOLEAN) {                                                            \
       WRITE(uchar, at, convert_uchar##n(value != 0) & (uchar)1);                                  \
+    } else if (type == TYPE_UINT8) {                                                              \
+      WRITE(uchar, at, convert_uchar##n(convert_long##n##_sat(value)));                           \
     } else if (type == TYPE_FLOAT16) {                                                            \
       ROUND_TO_FLOAT16(n, real, rounded);                                                         \
       WRITE_BITS(ushort, at, rounded);                                                            \

@@ -3,7 +3,16 @@
 #include "lib/view.h"
 
 // In the order of DataType. An operand that has no tensor has no type.
-enum { TYPE_FLOAT32, TYPE_FLOAT16, TYPE_BFLOAT16, TYPE_INT32, TYPE_INT64, TYPE_BOOLEAN, NO_TYPE };
+enum {
+  TYPE_FLOAT32,
+  TYPE_FLOAT16,
+  TYPE_BFLOAT16,
+  TYPE_INT32,
+  TYPE_INT64,
+  TYPE_BOOLEAN,
+  TYPE_UINT8,
+  NO_TYPE
+};
 enum { MOST_AXES = 8 };
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import pyopencl.array
 
 Array: TypeAlias = "NDArray[Any] | pyopencl.array.Array"
+MOST_MARKERS = 1024  # that a context knows as its own, and so need not wait for
 
 
 def is_array(value: object) -> bool:
@@ -24,6 +26,9 @@ def require_fit(
     name: str, array: Array, dtype: str, needed: _c.TensorInfo, tuned: _c.TensorInfo
 ) -> None:
     """An array may keep the size that it has in the problem, where a call uses less of it."""
+    buffer = getattr(array, "base_data", None)
+    if buffer is not None and not isinstance(buffer, sys.modules["pyopencl"].MemoryObjectHolder):
+        raise _c.Error(f".{name} is in shared virtual memory, and a buffer is needed")
     if needed.bytes == 0:
         return
     # By name, so that only those who use bfloat16 need ml_dtypes.
@@ -39,27 +44,29 @@ def require_fit(
         raise _c.Error(f".{name} has shape {array.shape}, and {count} elements are needed")
 
 
-def tensor_of(name: str, array: Array, context: Context) -> _c.Tensor:
+def place_of(name: str, array: Any, context: Context) -> tuple[int, int, int]:
+    """Its buffer, its offset and its address on the host."""
     if isinstance(array, np.ndarray):
-        return _c.Tensor(name=_c.encoded(name), host=array.ctypes.data)
+        return 0, 0, array.ctypes.data
+    queue, buffer = array.queue, array.base_data
+    if queue is not None and queue is not context._same_queue:
+        if queue != context.queue:
+            raise _c.Error(f".{name} is on another queue than the context's")
+        context._same_queue = queue
+    # PyOpenCL's own work on it may be on any queue.
+    for event in array.events:
+        if id(event) not in context._markers:
+            sys.modules["pyopencl"].enqueue_barrier(context.queue, wait_for=array.events)
+            break
+    return (0, 0, 0) if buffer is None else (buffer.int_ptr, array.offset, 0)
 
-    import pyopencl
 
-    if array.queue is not None and array.queue != context.queue:
-        raise _c.Error(f".{name} is on another queue than the context's")
-    if array.base_data is None:
-        return _c.Tensor(name=_c.encoded(name))
-    if not isinstance(array.base_data, pyopencl.MemoryObjectHolder):
-        raise _c.Error(f".{name} is in shared virtual memory, and a buffer is needed")
-    if array.events:  # PyOpenCL's own work on it, which may be on any queue
-        pyopencl.enqueue_barrier(context.queue, wait_for=array.events)
-    return _c.Tensor(name=_c.encoded(name), mem=array.base_data.int_ptr, offset=array.offset)
-
-
-def mark_written(array: Array, context: Context) -> None:
-    """Makes PyOpenCL's later work on the array wait for ours, whatever its queue."""
-    if not isinstance(array, np.ndarray):
-        import pyopencl
-
-        # The marker comes after the events that it replaces. add_event would wait for old ones.
-        array.events[:] = [pyopencl.enqueue_marker(context.queue)]
+def mark_written(arrays: list[Any], context: Context) -> None:
+    """Makes PyOpenCL's later work on its arrays wait for ours, whatever its queue."""
+    marker = sys.modules["pyopencl"].enqueue_marker(context.queue)
+    if len(context._markers) >= MOST_MARKERS:
+        context._markers.clear()
+    context._markers[id(marker)] = marker
+    # The marker comes after the events that it replaces. add_event would wait for old ones.
+    for array in arrays:
+        array.events[:] = [marker]

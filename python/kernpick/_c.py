@@ -4,12 +4,12 @@ import ctypes
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
 from importlib.resources import files
 from typing import Any
 
 TEXT, JSON = 0, 1
-TYPES = ("float32", "float16", "bfloat16", "int32", "int64", "bool")  # as NumPy names them
+TYPES = ("float32", "float16", "bfloat16", "int32", "int64", "bool", "uint8")  # NumPy's names
 CODES = ("bad_input", "out_of_memory", "device_lost", "no_device", "no_candidate", "driver")
 
 
@@ -21,12 +21,8 @@ class Error(RuntimeError):
         self.code = code
 
 
-class Tensor(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("mem", c_void_p), ("offset", c_size_t), ("host", c_void_p)]
-
-
-class Scalar(ctypes.Structure):
-    _fields_ = [("name", c_char_p), ("integer", c_int64), ("real", c_double)]
+# As `struct` spells kernpick_tensor and kernpick_scalar. Packing them is quicker than ctypes' own.
+TENSOR, SCALAR = "PPNP", "PQd"
 
 
 class TensorInfo(ctypes.Structure):
@@ -57,8 +53,10 @@ def _checked(name: str, *arguments: Any) -> Any:
 
 
 _out = POINTER(c_void_p)
-_tensors = (POINTER(Tensor), c_size_t)
-_scalars = (POINTER(Scalar), c_size_t)
+_tensors = _scalars = (c_char_p, c_size_t)
+Allocate = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_void_p, c_size_t, POINTER(c_size_t))
+Release = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_size_t)
+OnProgress = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_char_p, c_size_t, c_size_t)
 _GoOn = ctypes.CFUNCTYPE(c_int, c_void_p)
 
 last_error = _function("last_error", c_char_p)
@@ -66,6 +64,8 @@ text_destroy = _function("text_destroy", None, c_void_p)
 options_create = _checked("options_create", _out)
 options_destroy = _function("options_destroy", None, c_void_p)
 options_set = _checked("options_set", c_void_p, c_char_p, c_char_p)
+options_set_allocator = _checked("options_set_allocator", c_void_p, Allocate, Release, c_void_p)
+options_set_progress = _checked("options_set_progress", c_void_p, OnProgress, c_void_p)
 context_create = _checked("context_create", c_void_p, c_void_p, _out)
 context_destroy = _function("context_destroy", None, c_void_p)
 context_queue = _function("context_queue", c_void_p, c_void_p)
@@ -86,6 +86,12 @@ def encoded(text: str) -> bytes:
     if "\0" in text:
         raise Error(f"{text[:80]!r} has a NUL character, at which C would end it")
     return text.encode(errors="surrogateescape")
+
+
+def lasting_text(text: str) -> tuple[int, object]:
+    """Its address, and what keeps it there."""
+    kept = ctypes.create_string_buffer(encoded(text))
+    return ctypes.addressof(kept), kept
 
 
 def until_interrupted(search: Any, handle: c_void_p) -> None:

@@ -1,19 +1,21 @@
 from __future__ import annotations
 
 import ctypes
-import weakref
+import struct
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from . import _c
-from ._arrays import Array, is_array, mark_written, require_fit, tensor_of
+from ._arrays import Array, is_array, mark_written, place_of, require_fit
 from ._context import Context
 from ._report import Report, read_report
 
 Field = str | float | Sequence[int] | type[np.generic] | np.dtype[Any]
+MOST_KINDS_OF_CALL = 256  # whose checks an operation keeps
+_TENSOR, _SCALAR = struct.Struct(_c.TENSOR), struct.Struct(_c.SCALAR)
 
 
 def _word_of(name: str, value: Field) -> str:
@@ -26,18 +28,42 @@ def _word_of(name: str, value: Field) -> str:
     return word
 
 
-def _scalar_of(name: str, value: object) -> _c.Scalar:
-    if isinstance(value, Integral | np.bool_):
+def _number_of(name: str, value: object) -> tuple[int, float]:
+    """As an integer or as a real number, and the other is 0."""
+    if type(value) is float:
+        return 0, value
+    if isinstance(value, int | Integral | np.bool_):
         if not -(2**63) <= int(value) < (2**64 if name == "seed" else 2**63):
             raise _c.Error(f".{name} is {value}, which does not fit in 64 bits")
-        return _c.Scalar(name=_c.encoded(name), integer=int(value))
+        return int(value) % 2**64, 0
     if isinstance(value, Real):
-        return _c.Scalar(name=_c.encoded(name), real=float(value))
+        return 0, float(value)
     raise _c.Error(f".{name} is a {type(value).__name__}, and an array or a number is needed")
 
 
-def _scalars_of(given: Mapping[str, object]) -> ctypes.Array[_c.Scalar]:
-    return (_c.Scalar * len(given))(*(_scalar_of(*each) for each in given.items()))
+def _kind_of(name: str, value: Any) -> object:
+    """All of an argument that the checks depend on."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.strides, value.flags.writeable
+    if hasattr(value, "base_data"):
+        return value.dtype, value.shape, value.strides, type(value.base_data)
+    is_size = isinstance(value, int | Integral | np.bool_) and name not in ("seed", "step")
+    return value if is_size else type(value)
+
+
+class _Checked(NamedTuple):
+    """What calls with the same kinds of arguments have in common. Each name has its C text."""
+
+    arrays: dict[str, tuple[int, object]]
+    numbers: dict[str, tuple[int, object]]
+    written_on_device: list[str]
+    reads: bool
+
+
+def _packed_numbers(names: Mapping[str, tuple[int, object]], given: Mapping[str, object]) -> bytes:
+    return b"".join(
+        [_SCALAR.pack(text[0], *_number_of(name, given[name])) for name, text in names.items()]
+    )
 
 
 class Operation:
@@ -53,11 +79,11 @@ class Operation:
         text = " ".join([problem, *(_word_of(*each) for each in fields.items())])
         name = None if candidate is None else _c.encoded(candidate)
         self._handle = _c.handle_from(_c.operation_create, context._handle, _c.encoded(text), name)
-        weakref.finalize(self, _c.operation_destroy, self._handle)
+        context._destroy_with(self, _c.operation_destroy, self._handle)
         self._context = context
         self._has_pick = candidate is not None
         self._final_report: Report | None = None
-        self._tuned_infos: dict[str, _c.TensorInfo] = {}
+        self._checked: dict[tuple[object, ...], _Checked] = {}
         self._types: dict[str, str] = {}
 
     def prepare(self) -> Report:
@@ -71,33 +97,53 @@ class Operation:
 
         With PyOpenCL arrays alone, it enqueues and returns. With any NumPy array, it waits.
         """
-        given = {name: value for name, value in arguments.items() if value is not None}
-        arrays = {name: cast(Array, given.pop(name)) for name in [*given] if is_array(given[name])}
-        scalars = _scalars_of(given)
-        needs = {
-            name: self._info(name, scalars) if given else self._tuned_info(name) for name in arrays
-        }
-        for name, array in arrays.items():
-            require_fit(name, array, self.dtype(name), needs[name], self._tuned_info(name))
-
-        tensors = [tensor_of(name, array, self._context) for name, array in arrays.items()]
+        kinds = (*arguments, *map(_kind_of, arguments, arguments.values()))
+        arrays, numbers, written, reads = self._checked.get(kinds) or self._check(kinds, arguments)
+        scalars = _packed_numbers(numbers, arguments) if numbers else b""
+        context = self._context
+        tensors = b"".join(
+            [
+                _TENSOR.pack(text[0], *place_of(name, arguments[name], context))
+                for name, text in arrays.items()
+            ]
+        )
         # A call with a size of 0 reads nothing, and needs no pick.
-        if not self._has_pick and any(
-            each.bytes and not each.is_written for each in needs.values()
-        ):
+        if reads and not self._has_pick:
             self.prepare()
-        listed = (_c.Tensor * len(tensors))(*tensors)
-        _c.operation_run(self._handle, listed, len(listed), scalars, len(scalars))
+        _c.operation_run(self._handle, tensors, len(arrays), scalars, len(numbers))
+        if written:
+            mark_written([arguments[name] for name in written], context)
+        return self._final_report or self.report()
+
+    def _check(self, kinds: tuple[object, ...], arguments: Mapping[str, Any]) -> _Checked:
+        arrays = {name: value for name, value in arguments.items() if is_array(value)}
+        numbers = {
+            name: value
+            for name, value in arguments.items()
+            if value is not None and name not in arrays
+        }
+        needs = {name: self._info(name, numbers) for name in arrays}
         for name, array in arrays.items():
-            if needs[name].is_written:
-                mark_written(array, self._context)
-        return self.report()
+            require_fit(name, array, self.dtype(name), needs[name], self._info(name, {}))
+        if len(self._checked) >= MOST_KINDS_OF_CALL:
+            self._checked.clear()
+        checked = self._checked[kinds] = _Checked(
+            {name: _c.lasting_text(name) for name in arrays},
+            {name: _c.lasting_text(name) for name in numbers},
+            [
+                name
+                for name, array in arrays.items()
+                if needs[name].is_written and not isinstance(array, np.ndarray)
+            ],
+            any(each.bytes and not each.is_written for each in needs.values()),
+        )
+        return checked
 
     def size(self, tensor: str, **scalars: float) -> int:
         """The elements that a call with these scalars needs in the named tensor."""
         dtype = self.dtype(tensor)
         element_bytes = 2 if dtype == "bfloat16" else np.dtype(dtype).itemsize
-        return int(self._info(tensor, _scalars_of(scalars)).bytes // element_bytes)
+        return int(self._info(tensor, scalars).bytes // element_bytes)
 
     def dtype(self, tensor: str) -> str:
         """The name of the named tensor's dtype."""
@@ -118,14 +164,13 @@ class Operation:
             self._final_report = report
         return report
 
-    def _tuned_info(self, tensor: str) -> _c.TensorInfo:
-        if tensor not in self._tuned_infos:
-            self._tuned_infos[tensor] = self._info(tensor, _scalars_of({}))
-        return self._tuned_infos[tensor]
-
-    def _info(self, tensor: str, scalars: ctypes.Array[_c.Scalar]) -> _c.TensorInfo:
-        info = _c.TensorInfo()
+    def _info(self, tensor: str, numbers: Mapping[str, object]) -> _c.TensorInfo:
+        info, names = _c.TensorInfo(), {name: _c.lasting_text(name) for name in numbers}
         _c.operation_tensor(
-            self._handle, _c.encoded(tensor), scalars, len(scalars), ctypes.byref(info)
+            self._handle,
+            _c.encoded(tensor),
+            _packed_numbers(names, numbers),
+            len(names),
+            ctypes.byref(info),
         )
         return info

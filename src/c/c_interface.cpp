@@ -125,6 +125,17 @@ kernpick_status kernpick_options_set_allocator(kernpick_options* options,
   });
 }
 
+kernpick_status kernpick_options_set_progress(kernpick_options* options,
+                                              kernpick_progress on_progress, void* user) {
+  return attempt([&] {
+    present(on_progress, "on_progress");
+    present(options, "options")->on_progress = [=](const kp::Progress& progress) {
+      on_progress(user, progress.problem.c_str(), progress.candidate.c_str(), progress.index,
+                  progress.count);
+    };
+  });
+}
+
 kernpick_status kernpick_context_create(cl_command_queue queue, const kernpick_options* options,
                                         kernpick_context** context) {
   return give(context, "context", [&] {

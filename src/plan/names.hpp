@@ -30,8 +30,8 @@ KERNPICK_HIDDEN inline constexpr std::array names<Direction>{"forward", "backwar
 template <>
 KERNPICK_HIDDEN inline constexpr std::array names<Precision>{"float32", "tf32"};
 template <>
-KERNPICK_HIDDEN inline constexpr std::array names<DataType>{"float32", "float16", "bfloat16",
-                                                            "int32",   "int64",   "boolean"};
+KERNPICK_HIDDEN inline constexpr std::array names<DataType>{
+    "float32", "float16", "bfloat16", "int32", "int64", "boolean", "uint8"};
 template <>
 KERNPICK_HIDDEN inline constexpr std::array names<Layout>{"nchw", "nhwc"};
 template <>

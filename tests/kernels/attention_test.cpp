@@ -28,7 +28,7 @@ class Attentions : public UnitsExaminer {
                      "fused/" + units);
   }
 
-  static void expect_right_on_each_kind(const std::string& sizes, bool with_like_kinds) {
+  static void expect_right_on_each_kind(const std::string& sizes) {
     detail::Device& device = target().device;
     if (device.is_cpu) GTEST_SKIP() << "the stand-ins are for a GPU's guise";
     if (device.atoms.empty()) {
@@ -41,8 +41,7 @@ class Attentions : public UnitsExaminer {
       return expect_right_on("mma", DataType::bfloat16, sizes);
     }
     for_each_kind([&](const Units& units) {
-      if (detail::is_narrow(units.type) && units.takes_patches() &&
-          (with_like_kinds || units.gpu == std::string{"rdna3"}))
+      if (detail::is_narrow(units.type) && units.takes_patches())
         expect_right_on(units.family, units.type, sizes);
     });
   }
@@ -70,18 +69,19 @@ TEST_P(Attentions, ShareManyKeysAmongGroupsForAFewQueries) {
   expect_all_right(fields);
 }
 
-TEST_P(Attentions, RunOnMatrixUnits) {
-  expect_right_on_each_kind("batch=1 heads=2 key_heads=1 queries=35 keys=70 depth=24", false);
-}
-
 // Slow with stand-ins.
 using AllAttentions = Attentions;
 INSTANTIATE_TEST_SUITE_P(, AllAttentions, testing::Values(Guise::own, Guise::gpu),
                          testing::PrintToStringParamName());
 
+// Small enough for Oclgrind, which finds a missing barrier.
+TEST_P(AllAttentions, TakeTwoSteps) {
+  expect_right_on_each_kind("batch=1 heads=1 queries=3 keys=66 depth=8");
+}
+
 TEST_P(AllAttentions, RunOnEveryKindOfMatrixUnits) {
-  expect_right_on_each_kind("batch=2 heads=2 key_heads=1 queries=150 keys=140 depth=64", true);
-  expect_right_on_each_kind("batch=1 heads=2 queries=70 keys=70 depth=100", true);
+  expect_right_on_each_kind("batch=2 heads=2 key_heads=1 queries=150 keys=140 depth=64");
+  expect_right_on_each_kind("batch=1 heads=2 queries=70 keys=70 depth=100");
 }
 
 TEST_P(Attentions, NeedScratchInProportionToTheLengthWhenFused) {

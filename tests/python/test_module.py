@@ -160,3 +160,22 @@ def test_a_provisional_pick_gives_way_to_the_winner():
     context.wait_for_searches()
     assert add.run(a=a, b=a, output=output).basis in ("fastest", "zero_time")
     assert output.tolist() == [2, 4]
+
+
+def test_a_search_tells_its_progress():
+    told = []
+    context = kernpick.Context(cache="off", on_progress=told.append)
+    report = kernpick.Operation(context, "forward sgd size=9").prepare()
+    assert told[0].done == 0
+    assert told[-1] == (report.problem, report.selected, told[0].total, told[0].total)
+
+
+def test_a_call_like_an_earlier_one_is_checked_where_it_differs(context):
+    add = kernpick.Operation(context, "forward add batch=2 size=3")
+    x, y = np.ones((2, 1, 3), np.float32)
+    add.run(a=x, b=x, output=y, batch=1)
+    with pytest.raises(kernpick.Error, match="6 elements are needed"):
+        add.run(a=x, b=x, output=y, batch=2)
+    y.flags.writeable = False
+    with pytest.raises(kernpick.Error, match="read-only"):
+        add.run(a=x, b=x, output=y, batch=1)

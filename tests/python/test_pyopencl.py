@@ -1,8 +1,11 @@
 """The module, on PyOpenCL's arrays."""
 
+import gc
+
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
+import pyopencl.tools
 import pytest
 
 import kernpick
@@ -62,3 +65,12 @@ def test_an_array_that_does_not_fit_is_refused(queue, add):
         add.run(a=a[:3], b=a[::2], output=a[3:])
     with pytest.raises(kernpick.Error, match="3 elements are needed"):
         add.run(a=a[:2], b=a[:3], output=a[3:])
+
+
+def test_a_pool_lends_the_trials_their_memory_and_gets_it_back(queue):
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+    kernpick.Operation(
+        kernpick.Context(queue, cache="off", allocator=pool), "forward sgd size=9"
+    ).prepare()
+    gc.collect()
+    assert pool.held_blocks > 0 and pool.active_blocks == 0

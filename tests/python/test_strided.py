@@ -92,11 +92,11 @@ def placed(tensor, dtype):
 
 
 def exactly(array):
-    return torch.from_numpy(array.astype(np.int64 if array.dtype.kind in "ib" else np.float64))
+    return torch.from_numpy(array.astype(np.int64 if array.dtype.kind in "iub" else np.float64))
 
 
 def drawn(shape, dtype):
-    if np.dtype(dtype).kind in "ib":
+    if np.dtype(dtype).kind in "iub":
         return placed(
             torch.randint(0 if dtype is bool else -9, 2 if dtype is bool else 10, shape), dtype
         )
@@ -111,7 +111,7 @@ def check(each_candidate):
         output = placed(torch.ones_like(exact) if old is None else old, dtype)
         of_views, arguments = described(**inputs, output=output)
         before = arguments["output"].copy()
-        rounding = 0 if np.dtype(dtype).kind in "ib" else float(ml_dtypes.finfo(dtype).eps)
+        rounding = 0 if np.dtype(dtype).kind in "iub" else float(ml_dtypes.finfo(dtype).eps)
         for operation in each_candidate(f"forward {op}", **fields | of_views):
             arguments["output"][:] = before
             report = operation.run(**arguments, **scalars)
@@ -222,6 +222,31 @@ def test_scan(check, dtype):
         fields = {"function": "product" if multiplies else "sum", "axis": axis, "reverse": reverse}
         exact = scan(exactly(x).flip(flipped), axis).flip(flipped)
         check("scan", fields, {"input": x}, exact, dtype, 2e-6 * math.sqrt(shape[axis]))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int32, np.int64, np.uint8])
+def test_sort(each_candidate, dtype):
+    for shape in [*(sizes() for _ in range(4)), [2, 3001]]:
+        axis, descending, x = upto(len(shape)) - 1, coin(), drawn(shape, dtype)
+        special = (
+            SPECIAL + [-0.0]
+            if x.dtype.kind == "f"
+            else [np.iinfo(dtype).min, np.iinfo(dtype).max, np.iinfo(dtype).max - 1]
+        )
+        x.flat[::3] = random.choices(special, k=len(x.flat[::3]))
+        exact = exactly(x).sort(dim=axis, descending=descending, stable=True).indices
+        indices = placed(exact, random.choice([np.int32, np.int64]))
+        fields, arguments = described(input=x, indices=indices)
+        for operation in each_candidate("forward sort", **fields, axis=axis, descending=descending):
+            indices[...] = -1
+            report = operation.run(**arguments)
+            np.testing.assert_array_equal(indices, exact, f"{report.selected}, {report.problem}")
+
+
+def test_bytes_wrap_round(check):
+    x = placed(torch.randint(256, sizes()), np.uint8)
+    check("pointwise", {"function": "add"}, {"a": x, "b": x}, 2 * exactly(x) % 256, np.uint8)
+    check("pointwise", {}, {"a": x}, exactly(x), np.float32)
 
 
 def indexing():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-TYPES = {name: name for name in ("float32", "float16", "bfloat16", "int32", "int64")}
+TYPES = {name: name for name in ("float32", "float16", "bfloat16", "int32", "int64", "uint8")}
 TYPES["bool"] = "boolean"
 
 

@@ -300,6 +300,8 @@ def strided():
     problem = "forward reduce function=argmin axes=1x2 input=2x70x5 output_type=int32"
     store(problem, given, {"output": x.flatten(1).argmin(1)})
     store("forward scan axis=1 input=2x70x5", given, {"output": x.cumsum(1)})
+    order = x[0].sort(dim=0, stable=True).indices
+    store("forward sort input=70x5 axis=0 indices_type=int32", {"input": x[0]}, {"indices": order})
 
     x, indices = values(3, 5), torch.randint(3, (11, 5))
     given, fields = {"input": x, "indices": indices}, "indices=11x5 indices_type=int32"

@@ -5,7 +5,7 @@
 namespace kernpick::detail {
 
 static_assert(shared::MOST_AXES == most_axes &&
-              shared::TYPE_BOOLEAN == static_cast<int>(DataType::boolean));
+              shared::TYPE_UINT8 == static_cast<int>(DataType::uint8));
 
 JointAxes joint_axes(const Axes& sizes, std::initializer_list<Shape> shapes) {
   JointAxes axes;

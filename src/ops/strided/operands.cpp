@@ -67,6 +67,7 @@ Tensor reads_any(std::string_view name, const Strided& tensor, DataType otherwis
   const DataType type = tensor.type.value_or(otherwise);
   const Values values = is_floating(type)           ? Values{}
                         : type == DataType::boolean ? Values{0, 1.99F}
+                        : type == DataType::uint8   ? Values{0, 19}
                                                     : Values{-9, 10};
   return reads(name, shape_of(name, tensor), values).of_type(type);
 }
