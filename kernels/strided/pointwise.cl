@@ -47,8 +47,15 @@ INLINE Values load_block(const int type, const Block block, Value otherwise,
 #if ROWS == 1
   return lines[0];
 #else
-  const Values square = (Values)(lines[0], lines[1], lines[2], lines[3]);
-  return block.is_turned ? square.s048c159d26ae37bf : square;
+  // Oclgrind cannot follow a shuffle of sixteen.
+  const Value* loaded = (const Value*)lines;
+  Value square[16];
+#pragma unroll
+  for (int i = 0; i < 16; ++i) {
+    const Value straight = loaded[i], turned = loaded[i % 4 * 4 + i / 4];
+    square[i] = block.is_turned ? turned : straight;
+  }
+  return vload16(0, square);
 #endif
 }
 
@@ -56,7 +63,8 @@ INLINE void store_block(const int type, const Block block, Values values) {
 #if ROWS == 1
   store_line(type, block.first, values);
 #else
-  const Vector lines[ROWS] = {values.s0123, values.s4567, values.s89ab, values.scdef};
+  Vector lines[ROWS];
+  vstore16(values, 0, (Value*)lines);
 #pragma unroll
   for (int i = 0; i < ROWS; ++i) {
     if (i < block.lines) store_line(type, line_of(type, block, i), lines[i]);

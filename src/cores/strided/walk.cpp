@@ -106,7 +106,7 @@ Index line_width(const Device& device, std::initializer_list<Address> tensors) {
 }
 
 Program strided_program(const char* file, bool of_integers, const Device& device, Index width) {
-  const Program program{file, {{"INTEGERS", of_integers}}};
+  Program program{file, {{"INTEGERS", of_integers}}};
   if (width == 0) return program;
   return program.with({{"WIDTH", width}, {"NEEDS_ALIGNMENT", !device.is_cpu}});
 }

@@ -39,11 +39,12 @@ void add_either(Plan& plan, const IndexingJob& job) {
 
 template <class Op>
 Definition<Op, IndexingJob> definition(std::string_view name, Fields (*fields)(Op&),
-                                       Arguments forward, IndexingJob (*convert)(const Job<Op>&),
-                                       std::vector<std::string_view> examples) {
+                                       const Arguments& forward,
+                                       IndexingJob (*convert)(const Job<Op>&),
+                                       std::initializer_list<std::string_view> examples) {
   return {.name = name,
           .fields = fields,
-          .forward = std::move(forward),
+          .forward = forward,
           .convert = convert,
           .tensors =
               [](const IndexingJob& job, Precision) {
@@ -56,7 +57,7 @@ Definition<Op, IndexingJob> definition(std::string_view name, Fields (*fields)(O
               },
           .families = strided_families<IndexingJob, add_either<add_gather, add_scatter>,
                                        add_either<add_gather_reference, add_scatter_reference>>,
-          .examples = std::move(examples)};
+          .examples = examples};
 }
 
 template <class Op>
