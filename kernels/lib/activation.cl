@@ -110,9 +110,9 @@ INLINE Real gradient_at(const Activation activation, Real grad_output, Real poin
     return (gate + bend + 3 * CUBIC * bend * point * point) * grad_output;
   }
   if (activation.kind == HARD_SWISH)
-    return point <= -3.0f ? (Real)0.0f
-           : point < 3.0f ? (point * (1.0f / 3) + 0.5f) * grad_output
-                          : grad_output;
+    return point <= -3.0f  ? (Real)0.0f
+           : point >= 3.0f ? grad_output
+                           : (point * (1.0f / 3) + 0.5f) * grad_output;
   if (activation.kind == SILU) {
     const Real gate = logistic(point);
     return gate * (1.0f + point * (1.0f - gate)) * grad_output;

@@ -43,7 +43,7 @@ def mean(run, outputs, *operands):
 
 
 def divide(run, outputs, a, b):
-    pointwise("trunc_divide" if a.dtype.kind == "i" else "divide", run, outputs, a, b)
+    pointwise("trunc_divide" if a.dtype.kind in "iu" else "divide", run, outputs, a, b)
 
 
 def mod(run, outputs, a, b, fmod=0):

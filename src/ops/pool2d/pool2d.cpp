@@ -20,7 +20,7 @@ Resampling::Axis windows_along(const Pool& op, Index Size2d::*axis, std::string_
 std::vector<Family<Pool>> max_families(Direction direction) {
   std::vector<Family<Pool>> families = pool_families(direction);
   if (direction != Direction::forward) return families;
-  families.insert(families.begin(),
+  families.insert(families.end() - 1,
                   {"strided", [](const Pool&, const Target&) {
                      return CandidateList<Pool>{.declined = "is for giving indices"};
                    }});

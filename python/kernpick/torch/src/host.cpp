@@ -53,7 +53,8 @@ void count_host_call(const std::string& name, std::string_view reason) {
   std::unique_lock lock{calls_so_far().mutex};
   const bool is_first = ++calls_so_far().counts[name] == 1;
   lock.unlock();
-  if (is_first) TORCH_WARN(name, " runs on the host, since ", reason);
+  if (!is_first) return;
+  TORCH_WARN(name, " runs on the host, since ", reason);
 }
 
 // It is counted afterwards, so that a bad argument gets its own error.

@@ -91,18 +91,18 @@ void unscale(const Tensors& gradients, const Tensor& overflow, const Tensor& inv
     const Tensor dense = without_gaps(gradient);
     run_on<Forward<FindOverflow>>(dense, {.size = dense.numel(), .type = layer_type({dense})},
                                   {.grad_weights = memory(dense), .overflow = memory(overflow)});
-    gradient.mul_(inverse_scale.view({}));
+    gradient.mul_(inverse_scale.squeeze());
   }
 }
 
 Tensor update_scale(const Tensor& scale, const Tensor& good_steps, const Tensor& overflow,
                     double growth, double backoff, Index interval) {
-  const Tensor has_overflowed = overflow.view({}) != 0,
+  const Tensor has_overflowed = overflow.squeeze() != 0,
                in_a_row = (good_steps + 1).masked_fill(has_overflowed, 0),
                is_due = in_a_row == interval, grown = scale * growth;
   good_steps.copy_(in_a_row.masked_fill(is_due, 0));
   return at::where(has_overflowed, scale * backoff,
-                   at::where(is_due.view({}) & grown.isfinite(), grown, scale));
+                   at::where(is_due.squeeze() & grown.isfinite(), grown, scale));
 }
 
 const Definitions optimizer_kernels{[] {

@@ -30,7 +30,8 @@ Values ranked(const Tensor& self, Index axis, bool descending, Index first, Inde
 
 // NaN sorts last. It is the median of any line that has one, unless it is skipped.
 Values median_along(const Tensor& self, Index axis, bool keeps_axis, bool skips_nan) {
-  const Tensor order = sorting_order(self, axis, false), numbers = (self == self).sum(axis, true);
+  const Tensor order = sorting_order(self, axis, false),
+               numbers = self.isnan().logical_not().sum(axis, true);
   const Tensor middle = (numbers - 1).clamp_min(0).floor_divide(2);
   const Index length = self.dim() == 0 ? 1 : self.size(axis);
   return taken_at(
