@@ -168,6 +168,12 @@ def test_bad_arguments_get_pytorchs_own_errors():
     assert matrix.sum().item() == 6
 
 
+def test_synchronize_reaches_the_device():
+    torch.ones(2, device=DEVICE)[torch.tensor([5], device=DEVICE)]
+    with pytest.raises(RuntimeError, match="index.* 5 "):
+        torch.kernpick.synchronize()
+
+
 def test_an_event_marks_the_work_before_it():
     event = torch.Event(DEVICE)
     torch.ones(1 << 20, device=DEVICE)

@@ -115,6 +115,10 @@ def set_rng_state(new_state: torch.Tensor, device: Which = None) -> None:
 # PyTorch asks for the rest.
 
 
+def _lazy_init() -> None:
+    """Without this, PyTorch takes the device to be unused, and synchronize() does nothing."""
+
+
 def is_initialized() -> bool:
     return True
 
