@@ -44,7 +44,6 @@ __all__ = [
 ]
 
 Which: TypeAlias = torch.device | str | int | None
-_MOST_DEVICES = 64
 
 
 def _index_of(which: Which) -> int:
@@ -100,7 +99,7 @@ def manual_seed(seed: int) -> None:
 
 def manual_seed_all(seed: int) -> None:
     """It lists no devices, so a script may still fork after it has set its seed."""
-    for index in range(_MOST_DEVICES):
+    for index in range(torch.ops.kernpick.most_devices()):
         _generator(index).manual_seed(seed)
 
 

@@ -125,6 +125,7 @@ std::vector<Context> contexts_of(std::int64_t index) {
 // What PyTorch has no words for. Python reaches these as torch.ops.kernpick.
 TORCH_LIBRARY(kernpick, library) {
   library.def("device_count", []() -> std::int64_t { return Guard{}.deviceCount(); });
+  library.def("most_devices", []() -> std::int64_t { return most_devices; });
   library.def("device_name",
               [](std::int64_t index) { return contexts_of(index).front().info().name; });
   library.def("default_generator", [](std::int64_t index) {

@@ -8,7 +8,6 @@
 namespace kernpick::aten {
 namespace {
 
-constexpr std::size_t most_devices = 64;
 std::array<std::atomic<Device*>, most_devices> open_devices;
 
 // As Options::device takes them. With KERNPICK_DEVICE, there is only the one that it names.

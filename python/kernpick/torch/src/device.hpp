@@ -13,6 +13,7 @@
 namespace kernpick::aten {
 
 constexpr c10::DeviceType device_type = c10::DeviceType::PrivateUse1;
+constexpr std::size_t most_devices = 64;
 
 class Device {
  public:
