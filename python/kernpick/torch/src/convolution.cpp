@@ -40,27 +40,29 @@ void with_descriptor(const Tensor& input, const Tensor& weights, const Sliding& 
   const auto in_2d = [](at::IntArrayRef sizes, Index height) {
     return Size2d{sizes.size() == 2 ? sizes.front() : height, sizes.back()};
   };
-  if (input.dim() == 5) {
-    require(!sliding.is_transposed, "it is a transposed convolution in 3-D");
+  if (input.dim() == 5)
     return work(
         described(Conv3d{}, [](at::IntArrayRef sizes, Index /*height*/) { return sizes.vec(); }));
-  }
   sliding.is_transposed
       ? work(described(ConvTranspose2d{.output_padding = in_2d(sliding.output_padding, 0)}, in_2d))
       : work(described(Conv2d{}, in_2d));
 }
 
-Tensor convolve(const Tensor& input, const Tensor& weights, const Tensor& bias,
-                const Sliding& sliding) {
-  std::ignore = layer_type({input, weights, bias});
+Tensor empty_output(const Tensor& input, const Tensor& weights, const Sliding& sliding) {
   const auto& [stride, padding, dilation, is_transposed, output_padding, groups] = sliding;
-  const at::MemoryFormat format = format_for(input, weights);
-  Tensor output = at::empty(
+  return at::empty(
       is_transposed
           ? at::native::conv_input_size(input.sizes(), weights.sizes(), padding, output_padding,
                                         stride, dilation, groups)
           : at::native::conv_output_size(input.sizes(), weights.sizes(), padding, stride, dilation),
-      input.options(), format);
+      input.options(), format_for(input, weights));
+}
+
+Tensor convolve(const Tensor& input, const Tensor& weights, const Tensor& bias,
+                const Sliding& sliding) {
+  std::ignore = layer_type({input, weights, bias});
+  const at::MemoryFormat format = format_for(input, weights);
+  Tensor output = empty_output(input, weights, sliding);
   with_descriptor(input, weights, sliding, bias.defined(), [&]<class Op>(const Op& op) {
     run_on<Forward<Op>>(input, op,
                         {memory(input.contiguous(format)), memory(weights.contiguous(format)),
@@ -95,6 +97,56 @@ Values convolve_backward(const Tensor& grad_output, const Tensor& input, const T
   return {grad_input, wanted[1] ? grad_weights : Tensor{}, grad_bias};
 }
 
+// In 3-D the library has no transposed convolution, so a plain one runs with its directions
+// swapped.
+bool runs_swapped(const Tensor& input, bool is_transposed) {
+  return is_transposed && input.dim() == 5;
+}
+
+Sliding as_plain(Sliding sliding) {
+  sliding.is_transposed = false;
+  return sliding;
+}
+
+// Cuts volumes at their far ends, or pads them with zeros.
+Tensor fitted_to(at::IntArrayRef sizes, const Tensor& volumes) {
+  if (volumes.sizes() == sizes) return volumes;
+  const auto lacking = [&](Index axis) { return sizes[axis] - volumes.size(axis); };
+  return at::constant_pad_nd(volumes, {0, lacking(4), 0, lacking(3), 0, lacking(2)});
+}
+
+// The plain convolution's output is the larger if the output padding reaches the stride.
+Tensor as_plain_output(const Tensor& input, const Tensor& output, const Tensor& weights,
+                       const Sliding& sliding) {
+  return fitted_to(at::native::conv_output_size(output.sizes(), weights.sizes(), sliding.padding,
+                                                sliding.stride, sliding.dilation),
+                   input);
+}
+
+Tensor convolve_swapped(const Tensor& input, const Tensor& weights, const Tensor& bias,
+                        const Sliding& sliding) {
+  std::ignore = layer_type({input, weights, bias});
+  const Tensor model = empty_output(input, weights, sliding);
+  const Tensor output = convolve_backward(as_plain_output(input, model, weights, sliding), model,
+                                          weights, as_plain(sliding), {true, false, false})[0]
+                            .toTensor();
+  return bias.defined() ? output.add_(along(1, bias, 5)) : output;
+}
+
+Values convolve_swapped_backward(const Tensor& grad_output, const Tensor& input,
+                                 const Tensor& weights, const Sliding& sliding,
+                                 std::array<bool, 3> wanted) {
+  Values gradients(3, Tensor{});
+  if (wanted[0])
+    gradients[0] = fitted_to(input.sizes(), convolve(grad_output, weights, {}, as_plain(sliding)));
+  if (wanted[1])
+    gradients[1] =
+        convolve_backward(as_plain_output(input, grad_output, weights, sliding), grad_output,
+                          weights, as_plain(sliding), {false, true, false})[1];
+  if (wanted[2]) gradients[2] = grad_output.sum({0, 2, 3, 4});
+  return gradients;
+}
+
 // The CPU has no kernels under these names, so the host is given the public ones.
 const Definitions convolution_kernels{[] {
   define("convolution_overrideable",
@@ -102,8 +154,9 @@ const Definitions convolution_kernels{[] {
             const Ints& padding, const Ints& dilation, bool is_transposed,
             const Ints& output_padding, Index groups) -> Values {
            try {
-             return {convolve(input, weights, bias,
-                              {stride, padding, dilation, is_transposed, output_padding, groups})};
+             const auto run = runs_swapped(input, is_transposed) ? convolve_swapped : convolve;
+             return {run(input, weights, bias,
+                         {stride, padding, dilation, is_transposed, output_padding, groups})};
            } catch (const Unsupported& reason) {
              return run_on_host("aten::convolution",
                                 {input, weights, bias, stride, padding, dilation, is_transposed,
@@ -116,9 +169,10 @@ const Definitions convolution_kernels{[] {
             const Ints& stride, const Ints& padding, const Ints& dilation, bool is_transposed,
             const Ints& output_padding, Index groups, std::array<bool, 3> wanted) {
            try {
-             return convolve_backward(
-                 grad_output, input, weights,
-                 {stride, padding, dilation, is_transposed, output_padding, groups}, wanted);
+             const auto run =
+                 runs_swapped(input, is_transposed) ? convolve_swapped_backward : convolve_backward;
+             return run(grad_output, input, weights,
+                        {stride, padding, dilation, is_transposed, output_padding, groups}, wanted);
            } catch (const Unsupported& reason) {
              return run_on_host("aten::convolution_backward",
                                 {grad_output, input, weights, Ints{grad_output.size(1)}, stride,

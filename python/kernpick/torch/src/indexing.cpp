@@ -8,10 +8,6 @@ namespace {
 
 using Scattering = Scatter::Function;
 
-Tensor with_an_axis(const Tensor& tensor) {
-  return tensor.dim() == 0 ? tensor.unsqueeze(0) : tensor;
-}
-
 // PyTorch lets a tensor be larger than its indices, and the library does not.
 Tensor cut_to(const Tensor& indices, const Tensor& tensor, std::optional<Index> but_along = {}) {
   Tensor cut = with_an_axis(tensor);
@@ -39,45 +35,21 @@ Tensor scatter_elements(const Tensor& self, Index axis, const Tensor& index, con
   const Tensor indices = with_an_axis(index);
   Tensor output = to_be_changed(self, out);
   if (indices.numel() > 0)
-    scatter_into(
-        cut_to(indices, output, axis), axis, indices,
-        source.is_cpu() ? on_device_of(self, source).expand_as(indices) : cut_to(indices, source),
-        function);
+    scatter_into(cut_to(indices, output, axis), axis, indices,
+                 scattered_part(self, indices, source), function);
   return output;
 }
 
 Tensor scatter_slices(const Tensor& self, Index axis, const Tensor& index, const Tensor& source,
                       Scattering function, const Out& out) {
   axis = at::maybe_wrap_dim(axis, self.dim());
-  Ints sizes = with_an_axis(self).sizes().vec();
-  sizes[axis] = index.numel();
+  const Ints sizes = sizes_of_slices(self, axis, index);
   require(index.dim() <= 1 && (source.dim() == 0 || source.sizes() == at::IntArrayRef{sizes}));
   Tensor output = to_be_changed(self, out);
   if (index.numel() > 0)
     scatter_into(with_an_axis(output), axis, along(axis, index, self.dim()), source.expand(sizes),
                  function);
   return output;
-}
-
-Tensor embedding_gradient(const Tensor& grad_output, const Tensor& indices, Index vocabulary,
-                          Index padding_index, bool divides_by_count) {
-  const Embedding op{
-      .batch = indices.numel(),
-      .vocabulary = vocabulary,
-      .size = grad_output.size(-1),
-      .padding_index = padding_index < 0 ? std::nullopt : std::optional{padding_index},
-      .type = layer_type({grad_output}),
-      .indices_type = type_of(indices.scalar_type())};
-  require(grad_output.numel() == op.batch * op.size);
-  Tensor gradient = grad_output.new_empty({vocabulary, op.size});
-  run_on<BackpropWeights<Embedding>>(
-      gradient, op,
-      {memory(indices.contiguous()), memory(grad_output.contiguous()), memory(gradient)});
-  if (!divides_by_count) return gradient;
-  const Tensor counts = at::zeros({vocabulary}, gradient.options().dtype(at::kFloat))
-                            .index_add_(0, indices.flatten(),
-                                        at::ones({op.batch}, gradient.options().dtype(at::kFloat)));
-  return gradient.div_(counts.clamp_min(1).unsqueeze(1));
 }
 
 // How many of a sorted row come before each value, found a bit at a time.
@@ -122,22 +94,6 @@ const Definitions indexing_kernels{[] {
                                    const Tensor& source, const Out& out) {
       return scatter_elements(self, axis, index, source, function, out);
     });
-  define("scatter", [](const Tensor& self, Index axis, const Tensor& index, const Tensor& source,
-                       const std::string& how, const Out& out) {
-    require(how == "add", "it multiplies");
-    return scatter_elements(self, axis, index, source, Scattering::add, out);
-  });
-  define("scatter_reduce", [](const Tensor& self, Index axis, const Tensor& index,
-                              const Tensor& source, const std::string& how, bool includes_self) {
-    require(how == "sum" || (how == "mean" && self.is_floating_point()),
-            "it neither adds nor averages");
-    const auto added = [&](const Tensor& start, const Tensor& terms) {
-      return (includes_self ? start : start.scatter(axis, index, 0))
-          .scatter_add(axis, index, terms);
-    };
-    return how == "sum" ? added(self, source)
-                        : added(self, source) / added(at::ones_like(self), at::ones_like(source));
-  });
   define("index_add", [](const Tensor& self, Index axis, const Tensor& index, const Tensor& source,
                          const Scalar& alpha, const Out& out) {
     return scatter_slices(self, axis, index,
@@ -154,7 +110,6 @@ const Definitions indexing_kernels{[] {
                           adds ? Scattering::add : Scattering::copy, {})
         .view(self.sizes());
   });
-  define("embedding_dense_backward", embedding_gradient);
   define("searchsorted", search_sorted);
   define("bucketize",
          [](const Tensor& values, const Tensor& boundaries, bool gives_int32, bool is_right) {
@@ -173,6 +128,20 @@ const Definitions indexing_kernels{[] {
 }};
 
 }  // namespace
+
+Tensor with_an_axis(const Tensor& tensor) {
+  return tensor.dim() == 0 ? tensor.unsqueeze(0) : tensor;
+}
+
+Ints sizes_of_slices(const Tensor& self, Index axis, const Tensor& index) {
+  Ints sizes = with_an_axis(self).sizes().vec();
+  sizes[axis] = index.numel();
+  return sizes;
+}
+
+Tensor scattered_part(const Tensor& self, const Tensor& indices, const Tensor& source) {
+  return source.is_cpu() ? on_device_of(self, source).expand_as(indices) : cut_to(indices, source);
+}
 
 Tensor gathered(const Tensor& input, Index axis, const Tensor& indices) {
   const Gather op{.input = strided(input),

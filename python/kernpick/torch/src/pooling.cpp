@@ -1,99 +1,7 @@
-// Pooling and resizing.
-#include "kernels.hpp"
+#include "images.hpp"
 
 namespace kernpick::aten {
 namespace {
-
-// A tensor of images or volumes, which may lack its batch.
-class Images {
- public:
-  Images(at::IntArrayRef sizes, const Tensor& model, Index axes)
-      : sizes_(sizes.vec()), axes_(axes), options_(model.options()), type_(layer_type({model})) {
-    require(std::ssize(sizes) == axes + 2 || std::ssize(sizes) == axes + 1);
-    if (std::ssize(sizes) == axes + 2) format_ = model.suggest_memory_format();
-  }
-  Images(const Tensor& tensor, Index axes) : Images(tensor.sizes(), tensor, axes) {}
-
-  template <class Op>
-  [[nodiscard]] Op describing(Op op) const {
-    op.batch = std::ssize(sizes_) == axes_ + 2 ? sizes_[0] : 1;
-    op.channels = sizes_.end()[-1 - axes_];
-    if constexpr (std::is_same_v<Op, Pool3d>) {
-      op.input = size();
-    } else {
-      op.input = {size().front(), size().back()};
-    }
-    op.type = type_;
-    op.layout = layout_of(format_);
-    return op;
-  }
-
-  template <class Op>
-  [[nodiscard]] Values forward(const Op& op, const Tensor& input,
-                               bool gives_indices = false) const {
-    const Tensor output = resized(output_size_of(op), options_),
-                 indices = gives_indices ? resized(output_size_of(op), options_.dtype(at::kLong))
-                                         : Tensor{},
-                 arranged = input.contiguous(format_);
-    typename Forward<Op>::Args args{.input = memory(arranged), .output = memory(output)};
-    if constexpr (requires { args.indices; }) args.indices = memory(indices);
-    run_on<Forward<Op>>(input, op, args);
-    return gives_indices ? Values{output, indices} : Values{output};
-  }
-
-  // Max pooling also needs its input, or its indices.
-  template <class Op>
-  [[nodiscard]] Tensor backward(const Op& op, const Tensor& grad_output,
-                                const Tensor& saved = {}) const {
-    require(grad_output.sizes() == at::IntArrayRef{sizes_with(output_size_of(op))} &&
-            layer_type({grad_output}) == type_);
-    Tensor grad_input = resized(size(), options_);
-    const Tensor incoming = grad_output.contiguous(format_), arranged = contiguous(saved, format_);
-    typename Backward<Op>::Args args{.grad_output = memory(incoming),
-                                     .grad_input = memory(grad_input)};
-    if constexpr (requires { args.input; }) args.input = memory(arranged);
-    if constexpr (requires { args.indices; }) args.indices = memory(arranged);
-    run_on<Backward<Op>>(grad_output, op, args);
-    return grad_input;
-  }
-
-  [[nodiscard]] Ints size() const { return {sizes_.end() - axes_, sizes_.end()}; }
-
- private:
-  template <class Op>
-  static Ints output_size_of(const Op& op) try {
-    if constexpr (std::is_same_v<Op, Pool3d>) {
-      return op.output_size();
-    } else if constexpr (requires { op.output; }) {
-      return require(op.output.height > 0 && op.output.width > 0),
-             Ints{op.output.height, op.output.width};
-    } else {
-      return {op.output_size().height, op.output_size().width};
-    }
-  } catch (const Error& error) {
-    throw Unsupported{error.what()};
-  }
-
-  [[nodiscard]] Ints sizes_with(const Ints& size) const {
-    Ints sizes = sizes_;
-    std::ranges::copy(size, sizes.end() - axes_);
-    return sizes;
-  }
-  [[nodiscard]] Tensor resized(const Ints& size, at::TensorOptions options) const {
-    return at::empty(sizes_with(size), options, format_);
-  }
-
-  Ints sizes_;
-  Index axes_;
-  at::TensorOptions options_;
-  DataType type_;
-  at::MemoryFormat format_ = at::MemoryFormat::Contiguous;
-};
-
-Size2d pair_of(const Ints& sizes) {
-  require(sizes.size() == 1 || sizes.size() == 2);
-  return {sizes.front(), sizes.back()};
-}
 
 template <Index axes>
 auto max_pooling(const Images& images, const Ints& window, const Ints& stride, const Ints& padding,
@@ -117,9 +25,7 @@ auto max_pooling(const Images& images, const Ints& window, const Ints& stride, c
 
 template <Index axes>
 auto average_pooling(const Images& images, const Ints& window, const Ints& stride,
-                     const Ints& padding, bool ceil_mode, bool counts_padding,
-                     std::optional<Index> divisor) {
-  require(!divisor, "it has a divisor of its own");
+                     const Ints& padding, bool ceil_mode, bool counts_padding) {
   if constexpr (axes == 3) {
     return images.describing(Pool3d{.window = window,
                                     .padding = padding,
@@ -133,6 +39,25 @@ auto average_pooling(const Images& images, const Ints& window, const Ints& strid
                                        .ceil_mode = ceil_mode,
                                        .count_include_pad = counts_padding});
   }
+}
+
+// Turns means that count the padding into sums over a divisor. The last window along an axis may
+// overhang the padding, and so be shorter.
+template <Index axes>
+Tensor with_divisor(const Tensor& means, const Images& images, const Ints& window,
+                    const Ints& stride, const Ints& padding, Index divisor) {
+  const auto on_axis = [](const Ints& sizes, Index axis) {
+    return sizes.at(sizes.size() == 1 ? 0 : axis);
+  };
+  require(divisor != 0);
+  Tensor counts = means.new_ones({}, at::kFloat);
+  for (Index axis = 0; axis < axes; ++axis) {
+    const Tensor starts =
+        positions(means.size(axis - axes), means) * on_axis(stride.empty() ? window : stride, axis);
+    const Tensor room = images.size()[axis] + 2 * on_axis(padding, axis) - starts;
+    counts = counts.unsqueeze(-1) * room.clamp_max(on_axis(window, axis));
+  }
+  return (means * (counts / divisor)).to(means.scalar_type());
 }
 
 template <Index axes>
@@ -156,19 +81,22 @@ void define_windows() {
                       const Ints& padding, bool ceil_mode, bool counts_padding,
                       std::optional<Index> divisor) {
     const Images images{self, axes};
-    return images.forward(
-        average_pooling<axes>(images, window, stride, padding, ceil_mode, counts_padding, divisor),
-        self);
+    const auto op = average_pooling<axes>(images, window, stride, padding, ceil_mode,
+                                          counts_padding || divisor);
+    const Tensor means = images.forward(op, self).front().toTensor();
+    return divisor ? with_divisor<axes>(means, images, window, stride, padding, *divisor) : means;
   });
-  define(of_means + "_backward", [](const Tensor& grad_output, const Tensor& self,
-                                    const Ints& window, const Ints& stride, const Ints& padding,
-                                    bool ceil_mode, bool counts_padding,
-                                    std::optional<Index> divisor) {
-    const Images images{self, axes};
-    return images.backward(
-        average_pooling<axes>(images, window, stride, padding, ceil_mode, counts_padding, divisor),
-        grad_output);
-  });
+  define(
+      of_means + "_backward",
+      [](const Tensor& grad_output, const Tensor& self, const Ints& window, const Ints& stride,
+         const Ints& padding, bool ceil_mode, bool counts_padding, std::optional<Index> divisor) {
+        const Images images{self, axes};
+        const auto op = average_pooling<axes>(images, window, stride, padding, ceil_mode,
+                                              counts_padding || divisor);
+        return images.backward(
+            op, divisor ? with_divisor<axes>(grad_output, images, window, stride, padding, *divisor)
+                        : grad_output);
+      });
 }
 
 void define_adaptive(const std::string& name, Pooling pooling) {
@@ -188,6 +116,52 @@ Tensor adaptive_gradient(const Tensor& grad_output, const Tensor& self, const Te
                          grad_output, indices);
 }
 
+// A volume is pooled in two steps: each of its planes, and then the depth of an image whose rows
+// are the pooled planes.
+Tensor as_planes(const Tensor& volumes) {
+  require((volumes.dim() == 4 || volumes.dim() == 5) && volumes.numel() > 0);
+  return volumes.flatten(0, -4);
+}
+
+Tensor as_volumes(const Tensor& pooled, const Tensor& self, const Ints& size) {
+  Ints sizes = self.sizes().vec();
+  std::ranges::copy(size, sizes.end() - 3);
+  return pooled.contiguous().view(sizes);
+}
+
+Tensor adaptive_means_3d(const Tensor& self, const Ints& size) {
+  require(size.size() == 3);
+  const Tensor rows = at::_adaptive_avg_pool2d(as_planes(self), {size[1], size[2]}).flatten(2);
+  return as_volumes(at::_adaptive_avg_pool2d(rows, {size[0], rows.size(2)}), self, size);
+}
+
+Tensor adaptive_means_3d_gradient(const Tensor& grad_output, const Tensor& self) {
+  const Tensor planes = as_planes(self), incoming = as_planes(grad_output);
+  const Tensor rows =
+      self.new_empty({planes.size(0), planes.size(1), incoming.size(2) * incoming.size(3)});
+  const Tensor grad_rows = adaptive_gradient(incoming.flatten(2), rows, {});
+  return adaptive_gradient(grad_rows.unflatten(2, incoming.sizes().slice(2)), planes, {})
+      .reshape(self.sizes());
+}
+
+Values adaptive_maxima_3d(const Tensor& self, const Ints& size) {
+  require(size.size() == 3);
+  const Index row = size[1] * size[2];
+  const auto [rows, in_plane] = at::adaptive_max_pool2d(as_planes(self), {size[1], size[2]});
+  const auto [maxima, in_rows] = at::adaptive_max_pool2d(rows.flatten(2), {size[0], row});
+  const Tensor depths = in_rows.floor_divide(row);
+  const Tensor indices =
+      in_plane.flatten(2).gather(1, depths).add(depths, self.size(-2) * self.size(-1));
+  return {as_volumes(maxima, self, size), as_volumes(indices, self, size)};
+}
+
+Tensor adaptive_maxima_3d_gradient(const Tensor& grad_output, const Tensor& self,
+                                   const Tensor& indices) {
+  Tensor gradient = self.new_zeros(self.sizes());
+  gradient.flatten(-3).scatter_add_(-1, indices.flatten(-3), grad_output.flatten(-3));
+  return gradient;
+}
+
 Tensor unpool(const Tensor& self, const Tensor& indices, const Ints& size) {
   require(self.sizes() == indices.sizes() && self.dim() > std::ssize(size));
   const Index first = -std::ssize(size);
@@ -196,78 +170,6 @@ Tensor unpool(const Tensor& self, const Tensor& indices, const Ints& size) {
   return self.new_zeros(sizes)
       .scatter_(-1, indices.flatten(first), self.flatten(first))
       .unflatten(-1, size);
-}
-
-using Scale = std::optional<double>;
-
-Resize2d resizing(const Images& images, const Ints& size, Resize2d::Mode mode, bool aligns_corners,
-                  std::array<Scale, 2> scales) {
-  require(size.size() == 2);
-  for (std::size_t axis = 0; axis < 2 && !aligns_corners; ++axis)
-    require(
-        scales[axis].value_or(0) <= 0 || *scales[axis] * static_cast<double>(images.size()[axis]) ==
-                                             static_cast<double>(size[axis]),
-        "its scale does not give a whole size");
-  return images.describing(
-      Resize2d{.output = pair_of(size), .mode = mode, .align_corners = aligns_corners});
-}
-
-Values resize_images(const Tensor& self, const Ints& size, Resize2d::Mode mode, bool aligns_corners,
-                     std::array<Scale, 2> scales) {
-  require(self.dim() == 4);
-  const Images images{self, 2};
-  return images.forward(resizing(images, size, mode, aligns_corners, scales), self);
-}
-
-Tensor resizing_gradient(const Tensor& grad_output, const Ints& size, const Ints& input_sizes,
-                         Resize2d::Mode mode, bool aligns_corners, std::array<Scale, 2> scales) {
-  const Images images{input_sizes, grad_output, 2};
-  return images.backward(resizing(images, size, mode, aligns_corners, scales), grad_output);
-}
-
-// A row is an image of height 1.
-Ints as_image(Ints sizes) {
-  sizes.insert(sizes.end() - 1, 1);
-  return sizes;
-}
-
-void define_resizing() {
-  using enum Resize2d::Mode;
-  define("upsample_nearest2d", [](const Tensor& self, const Ints& size, Scale down, Scale across) {
-    return resize_images(self, size, nearest, false, {down, across});
-  });
-  define("upsample_nearest2d_backward", [](const Tensor& grad_output, const Ints& size,
-                                           const Ints& input_sizes, Scale down, Scale across) {
-    return resizing_gradient(grad_output, size, input_sizes, nearest, false, {down, across});
-  });
-  define("upsample_bilinear2d",
-         [](const Tensor& self, const Ints& size, bool aligns, Scale down, Scale across) {
-           return resize_images(self, size, bilinear, aligns, {down, across});
-         });
-  define("upsample_bilinear2d_backward", [](const Tensor& grad_output, const Ints& size,
-                                            const Ints& input_sizes, bool aligns, Scale down,
-                                            Scale across) {
-    return resizing_gradient(grad_output, size, input_sizes, bilinear, aligns, {down, across});
-  });
-  define("upsample_nearest1d", [](const Tensor& self, const Ints& size, Scale scale) {
-    return at::upsample_nearest2d(self.unsqueeze(2), as_image(size), Scale{}, scale).squeeze(2);
-  });
-  define("upsample_nearest1d_backward",
-         [](const Tensor& grad_output, const Ints& size, const Ints& input_sizes, Scale scale) {
-           return at::upsample_nearest2d_backward(grad_output.unsqueeze(2), as_image(size),
-                                                  as_image(input_sizes), {}, scale)
-               .squeeze(2);
-         });
-  define("upsample_linear1d", [](const Tensor& self, const Ints& size, bool aligns, Scale scale) {
-    return at::upsample_bilinear2d(self.unsqueeze(2), as_image(size), aligns, Scale{}, scale)
-        .squeeze(2);
-  });
-  define("upsample_linear1d_backward", [](const Tensor& grad_output, const Ints& size,
-                                          const Ints& input_sizes, bool aligns, Scale scale) {
-    return at::upsample_bilinear2d_backward(grad_output.unsqueeze(2), as_image(size),
-                                            as_image(input_sizes), aligns, {}, scale)
-        .squeeze(2);
-  });
 }
 
 const Definitions pooling_kernels{[] {
@@ -279,7 +181,10 @@ const Definitions pooling_kernels{[] {
     return adaptive_gradient(grad_output, self, {});
   });
   define("adaptive_max_pool2d_backward", adaptive_gradient);
-  define_resizing();
+  define("_adaptive_avg_pool3d", adaptive_means_3d);
+  define("_adaptive_avg_pool3d_backward", adaptive_means_3d_gradient);
+  define("adaptive_max_pool3d", adaptive_maxima_3d);
+  define("adaptive_max_pool3d_backward", adaptive_maxima_3d_gradient);
   define("max_unpool2d", unpool);
   define("max_unpool3d",
          [](const Tensor& self, const Tensor& indices, const Ints& size, const Ints& /*stride*/,

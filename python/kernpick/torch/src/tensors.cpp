@@ -49,7 +49,12 @@ Memory memory(const Tensor& tensor) {
 Strided strided(const Tensor& tensor) {
   const DataType type = type_of(tensor.scalar_type());
   if (tensor.dim() == 0) return {.sizes = {1}, .type = type};
-  return {tensor.sizes().vec(), tensor.is_contiguous() ? Axes{} : tensor.strides().vec(), type};
+  Axes strides = tensor.is_contiguous() ? Axes{} : tensor.strides().vec();
+  // An axis of one element may have any stride, even one that is too large for the library.
+  for (Index axis = 0; axis < std::ssize(strides); ++axis) {
+    if (tensor.size(axis) == 1) strides[axis] = 1;
+  }
+  return {tensor.sizes().vec(), std::move(strides), type};
 }
 
 std::size_t span_bytes(const Tensor& tensor) {
