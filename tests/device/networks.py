@@ -30,6 +30,17 @@ def language_model(kind, length, is_padded=False, **settings):
     )
 
 
+def speech_recogniser(**settings):
+    config = transformers.Wav2Vec2Config(apply_spec_augment=False, layerdrop=0, **settings)
+    config.update({name: 0.0 for name in config.to_dict() if name.endswith("dropout")})
+    sound, labels = torch.randn(2, 6000), torch.randint(1, config.vocab_size, [2, 5])
+    labels[1, 3:] = -100
+    return (
+        transformers.Wav2Vec2ForCTC(config),
+        lambda model, device: model(sound.to(device), labels=labels.to(device)).loss,
+    )
+
+
 class UNet(nn.Module):
     def __init__(self, width):
         super().__init__()
@@ -87,6 +98,7 @@ SMALL = {
     "lstm": lambda: recurrent(nn.LSTM, 6),
     "gru": lambda: recurrent(nn.GRU, 6),
 }
+NARROW = {"vocab_size": 999, "hidden_size": 256, "num_hidden_layers": 2}
 WHOLE = {
     "resnet50": lambda: classifier("resnet50", 64),
     "mobilenetv3": lambda: classifier("mobilenetv3_large_100", 64),
@@ -95,4 +107,19 @@ WHOLE = {
     "vit-base": lambda: classifier("vit_base_patch16_224", 64, img_size=64),
     "gpt2-124m": lambda: language_model(transformers.GPT2LMHeadModel, 16),
     "bert-base": lambda: language_model(transformers.BertForMaskedLM, 16, True),
+    "swin-tiny": lambda: classifier(
+        "swin_tiny_patch4_window7_224", 64, img_size=64, drop_path_rate=0
+    ),
+    "t5-small": lambda: language_model(
+        transformers.T5ForConditionalGeneration, 16, True, dropout_rate=0, decoder_start_token_id=0
+    ),
+    "mamba": lambda: language_model(transformers.MambaForCausalLM, 16, **NARROW),
+    "mixtral": lambda: language_model(
+        transformers.MixtralForCausalLM,
+        16,
+        intermediate_size=256,
+        output_router_logits=True,
+        **NARROW,
+    ),
+    "wav2vec2": lambda: speech_recogniser(num_hidden_layers=2),
 }

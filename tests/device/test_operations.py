@@ -6,6 +6,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from compare_samples import TOLERANCE, results_and_gradients
+from torch.nn.utils.rnn import pad_sequence
 from torch.testing import assert_close
 
 CORE_ON_THE_HOST = {
@@ -129,3 +130,24 @@ def test_transposed_convolution_of_volumes_whose_output_padding_reaches_the_stri
     assert_as_on_the_cpu(
         F.conv_transpose3d, numbers(2, 4, 3, 2, 3), numbers(4, 3, 2, 2, 2), numbers(6), **settings
     )
+
+
+@pytest.mark.parametrize("is_padded", [False, True])
+def test_ctc_with_repeated_empty_and_impossible_targets(is_padded):
+    targets = [torch.tensor(each).long() for each in ([1, 1, 3], [], [2, 2], [3])]
+    joined = pad_sequence(targets, batch_first=True) if is_padded else torch.cat(targets)
+    scores = torch.randn(6, 4, 5).log_softmax(2).requires_grad_()
+    lengths = [6, 4, 2, 5], [len(each) for each in targets]
+    assert_as_on_the_cpu(F.ctc_loss, scores, joined, *lengths, reduction="none", zero_infinity=True)
+
+
+@pytest.mark.parametrize(("axis", "lengths"), [(0, (3, 1, 1)), (2, (1, 1, 5))])
+def test_weight_normalisation(axis, lengths):
+    assert_as_on_the_cpu(torch._weight_norm, numbers(3, 4, 5), numbers(*lengths), axis)
+
+
+def test_histograms():
+    experts = torch.randint(8, [50])
+    assert_as_on_the_cpu(torch.histc, torch.randn(50), 5, -1, 1)
+    assert_as_on_the_cpu(torch.bincount, experts, torch.randn(50), 10)
+    assert_close(experts.to("kernpick").histc(8, 0, 7).cpu(), experts.bincount(minlength=8))

@@ -126,6 +126,8 @@ Tensor as_plain_output(const Tensor& input, const Tensor& output, const Tensor& 
 Tensor convolve_swapped(const Tensor& input, const Tensor& weights, const Tensor& bias,
                         const Sliding& sliding) {
   std::ignore = layer_type({input, weights, bias});
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    require(sliding.output_padding[axis] < std::max(sliding.stride[axis], sliding.dilation[axis]));
   const Tensor model = empty_output(input, weights, sliding);
   const Tensor output = convolve_backward(as_plain_output(input, model, weights, sliding), model,
                                           weights, as_plain(sliding), {true, false, false})[0]

@@ -75,6 +75,7 @@ Values embed_bags(const Tensor& weights, const Tensor& indices, const Tensor& of
   Tensor output, largest = indices.new_empty({0});
   if (BagMode(mode) == BagMode::max) {
     largest = largest_by_bag(rows, indices, bag, bags);
+    // To a gather or a scatter, -1 is the last row.
     output = weights.gather(0, largest).masked_fill_(largest < 0, 0);
   } else {
     output = sums_by_bag(factors.defined() ? rows.mul_(factors.unsqueeze(1)) : rows, bag, bags);

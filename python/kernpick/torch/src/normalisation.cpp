@@ -202,6 +202,26 @@ Values group_gradients(const Tensor& grad_output, const Tensor& self, const Tens
   return gradients.as_types_of(weights);
 }
 
+// Over all axes but one, in the shape of the lengths that weight normalisation learns.
+Tensor dots_by_slice(const Tensor& a, const Tensor& b, Index axis, const Tensor& lengths) {
+  std::ignore = layer_type({a, b, lengths});
+  require(a.numel() > 0 && lengths.dim() == a.dim() && lengths.numel() == a.size(axis));
+  return (widened(a) * b).movedim(axis, 0).reshape({a.size(axis), -1}).sum(1).view(lengths.sizes());
+}
+
+Values normalise_weights(const Tensor& directions, const Tensor& lengths, Index axis) {
+  const Tensor norms = dots_by_slice(directions, directions, axis, lengths).sqrt();
+  return {(directions * (lengths / norms)).to(directions.scalar_type()), norms};
+}
+
+Values normalised_weights_gradients(const Tensor& grad_output, const Tensor& directions,
+                                    const Tensor& lengths, const Tensor& norms, Index axis) {
+  const Tensor grad_lengths = dots_by_slice(grad_output, directions, axis, lengths) / norms,
+               grad_directions =
+                   (grad_output - directions * (grad_lengths / norms)) * (lengths / norms);
+  return {grad_directions.to(directions.scalar_type()), grad_lengths.to(lengths.scalar_type())};
+}
+
 Tensor as_rows(const Tensor& tensor, Index axis) { return tensor.transpose(axis, -1).contiguous(); }
 
 Softmax softmax_of(const Tensor& rows, bool is_logarithm) {
@@ -244,6 +264,8 @@ const Definitions normalisation_kernels{[] {
   define("native_layer_norm_backward", row_gradients);
   define("native_group_norm", normalise_groups);
   define("native_group_norm_backward", group_gradients);
+  define("_weight_norm_interface", normalise_weights);
+  define("_weight_norm_interface_backward", normalised_weights_gradients);
   define_softmax("_softmax", false);
   define_softmax("_log_softmax", true);
 }};

@@ -64,11 +64,14 @@ Tensor reduce_elements(const Tensor& self, Index axis, const Tensor& index, cons
 
 const Definitions reducing_scatter_kernels{[] {
   define("scatter_reduce", reduce_elements);
-  define("scatter", [](const Tensor& self, Index axis, const Tensor& index, const Tensor& source,
-                       const std::string& how) {
-    require(how == "add" || how == "multiply");
-    return reduce_elements(self, axis, index, source, how == "add" ? "sum" : "prod", true);
-  });
+  define("scatter",
+         [](const Tensor& self, Index axis, const Tensor& index, const Tensor& source,
+            const std::string& how, const Out& out) -> Tensor {
+           if (how == "multiply") return reduce_elements(self, axis, index, source, "prod", true);
+           require(how == "add");
+           return out.is_same(self) ? self.scatter_add_(axis, index, source)
+                                    : self.scatter_add(axis, index, source);
+         });
   define("index_reduce", [](const Tensor& self, Index axis, const Tensor& index,
                             const Tensor& source, const std::string& how, bool includes_self) {
     axis = at::maybe_wrap_dim(axis, self.dim());

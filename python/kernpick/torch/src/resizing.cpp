@@ -117,12 +117,9 @@ class TapTable {
         weights.push_back(tap.weight);
       }
     }
-    const auto on_device = [&](const Tensor& table) {
-      return table.to(model.device(), table.scalar_type(), /*non_blocking=*/true);
-    };
-    sources_ = on_device(at::tensor(sources));
+    sources_ = at::tensor(sources).to(model.device());
     if (interpolates(stretch.filter))
-      weights_ = along(axis, on_device(at::tensor(weights)), model.dim())
+      weights_ = along(axis, at::tensor(weights).to(model.device()), model.dim())
                      .unflatten(axis, {stretch.output, taps});
   }
 
