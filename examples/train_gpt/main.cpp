@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numbers>
 #include <stdexcept>
 
@@ -25,10 +26,13 @@ float learning_rate_at(std::int64_t step, const Settings& settings) {
          std::min(20 * done, 0.55 + 0.45 * std::cos(std::numbers::pi * done));
 }
 
+// With the picks, since another race may pick kernels that round differently.
 void save(Graph& graph, const Settings& settings, std::int64_t steps_done) {
   training::SavedTensors saved = graph.parameters().save();
-  saved.metadata = {
-      {version_key, version}, {"steps_done", std::to_string(steps_done)}, {"format", "pt"}};
+  saved.metadata = {{version_key, version},
+                    {"steps_done", std::to_string(steps_done)},
+                    {"picks", graph.context().export_picks()},
+                    {"format", "pt"}};
   training::write_safetensors(settings.checkpoint, saved);
 }
 
@@ -40,6 +44,7 @@ std::int64_t start(Graph& graph, const Settings& settings) {
       throw std::runtime_error{
           settings.checkpoint.string() +
           " is no checkpoint that this release knows; to start from its weights, use --weights"};
+    graph.context().import_picks(saved.metadata["picks"]);
     graph.parameters().load(saved, /*with_state=*/true);
     print_line(fmt::format("resuming after step {}", saved.metadata["steps_done"]));
     return std::stoll(saved.metadata["steps_done"]);
@@ -97,6 +102,15 @@ double validation_loss(Graph& graph, const Text& text) {
   return sum / count;
 }
 
+// For comparing with another implementation of the model.
+void save_logits(Graph& graph, const Text& text, const Settings& settings) {
+  graph.evaluate(text.validation_batch(0));
+  training::SavedTensor logits{{settings.length, settings.size.vocabulary}};
+  for (std::int64_t row = 0; row < settings.length; ++row)
+    std::ranges::copy(graph.logits(row), std::back_inserter(logits.values));
+  training::write_safetensors(settings.logits, {{{"logits", logits}}});
+}
+
 // The largest logit after Gumbel noise is added is a draw from their softmax.
 std::int32_t draw(std::vector<float> logits, training::Random& random) {
   constexpr float temperature = 0.8F;
@@ -136,6 +150,7 @@ void run(const Settings& settings) {
 
   train(graph, text, settings, status);
   print_line(fmt::format("validation loss {:.3f}", validation_loss(graph, text)));
+  if (!settings.logits.empty()) save_logits(graph, text, settings);
   if (settings.sample > 0) print_line('\n' + sample(graph, text, settings));
 }
 

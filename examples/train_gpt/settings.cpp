@@ -36,6 +36,7 @@ int run_program(int argc, char** argv, const std::function<void(const Settings&)
       ->check(positive);
   app.add_option("--stop-at", stop_at, "A step to stop after, short of --steps")->check(count);
   app.add_option("--sample", settings.sample, "Tokens to write at the end")->check(count);
+  add_file("--logits", settings.logits, "To write the first validation sequence's to");
   app.footer(
       "KERNPICK_DEVICE chooses the device.\n\nExample: train_gpt --text "
       "/usr/share/common-licenses/GPL-3 --steps 200");

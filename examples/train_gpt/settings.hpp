@@ -9,7 +9,7 @@
 namespace gpt {
 
 struct Settings {
-  std::filesystem::path text, checkpoint, weights;
+  std::filesystem::path text, checkpoint, weights, logits;
   Size size = small;
   std::int64_t length = 0;
   std::int64_t steps = 600, stop_at = 0, save_every = 200, sample = 200;

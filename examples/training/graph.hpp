@@ -43,6 +43,7 @@ class Graph {
   // Ends the model with the cross-entropy of these, and makes its passes.
   void predict(Node& logits);
 
+  [[nodiscard]] kernpick::Context& context() { return context_; }
   [[nodiscard]] Parameters& parameters() { return parameters_; }
 
   // A token for each row, and the one that follows it; or -1 if that does not count.

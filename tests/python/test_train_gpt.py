@@ -2,12 +2,14 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import gpt
 import pytest
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 PROGRAM = Path(__file__).parents[2] / "build/bin/train_gpt"
@@ -19,12 +21,9 @@ slow = pytest.mark.skipif("KERNPICK_TEST_WHOLE_MODELS" not in os.environ, reason
 
 @pytest.fixture
 def train(tmp_path):
-    """A folder's runs share their picks."""
-
     def run(*flags, fails=False):
-        environment = os.environ | {"KERNPICK_CACHE": str(tmp_path / "cache")}
         command = [PROGRAM, "--text", "text", *map(str, flags)]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True)
         assert done.returncode == int(fails), done.stderr
         return (done.stderr if fails else done.stdout).decode(errors="replace")
 
@@ -41,15 +40,30 @@ def weights_in(file, prefix=""):
     return {name: each for name, each in tensors.items() if not name.startswith("optimizer.")}
 
 
+def metadata_of(file):
+    with safe_open(file, "pt") as opened:
+        return opened.metadata()
+
+
 def validation_loss_in(output):
     return float(re.search(r"^validation loss (\d+\.\d{3})$", output, re.M)[1])
+
+
+def error_of_logits(file, weights, text):
+    """Relative to the largest of PyTorch's."""
+    ours = load_file(file)["logits"]
+    tokens = text[-(len(text) // 10) - 1 :][: len(ours)]
+    with torch.no_grad():
+        exact = gpt.logits_of(weights, tokens[None])[0]
+    return (ours - exact).abs().max() / exact.abs().max()
 
 
 def train_beside_pytorch(train, folder, size, steps, batch, length):
     """Returns what we print, and PyTorch's losses at each step and in validation."""
     flags = "--size", size, "--steps", steps, "--checkpoint", "saved"
     train(*flags, "--stop-at", 0, "--sample", 0)
-    weights, text = weights_in(folder / "saved"), torch.tensor([*(folder / "text").read_bytes()])
+    shutil.copy(folder / "saved", folder / "start")
+    weights, text = weights_in(folder / "start"), torch.tensor([*(folder / "text").read_bytes()])
     losses = gpt.train(weights, text, steps, batch, length, 3e-3)
     return train(*flags), losses, gpt.validation_loss(weights, text, length)
 
@@ -65,11 +79,20 @@ def test_it_trains_as_pytorch_does_and_repeats_when_resumed(train, tmp_path):
     )
     assert validation_loss_in(output) == pytest.approx(validation_loss, abs=1e-3)
 
+    # The same start and the same picks, which only the checkpoint keeps.
+    picks = {"picks": metadata_of(tmp_path / "saved")["picks"]}
+    start = tmp_path / "start"
+    save_file(load_file(start), tmp_path / "resumed", metadata_of(start) | picks)
     flags = "--size", "tiny", "--steps", 30, "--checkpoint", "resumed"
     train(*flags, "--stop-at", 13)
-    resumed = train(*flags)
+    resumed = train(*flags, "--logits", "logits")
+    text = torch.tensor([*(tmp_path / "text").read_bytes()])
+    assert error_of_logits(tmp_path / "logits", weights_in(tmp_path / "saved"), text) < 1e-5
     assert "resuming after step 13" in resumed
-    assert (tmp_path / "resumed").read_bytes() == (tmp_path / "saved").read_bytes()
+    assert metadata_of(tmp_path / "resumed") == metadata_of(tmp_path / "saved")
+    torch.testing.assert_close(
+        load_file(tmp_path / "resumed"), load_file(tmp_path / "saved"), rtol=0, atol=0
+    )
     assert resumed.partition("validation")[2] == output.partition("validation")[2]
 
 
@@ -111,13 +134,14 @@ def test_the_defaults_learn_the_licences(train, tmp_path):
 
 
 @slow
-def test_the_published_weights_give_pytorchs_loss_and_gradients(train, tmp_path):
+def test_the_published_weights_give_pytorchs_logits_and_gradients(train, tmp_path):
     from huggingface_hub import hf_hub_download
 
     published = hf_hub_download("openai-community/gpt2", "model.safetensors")
     text = torch.randint(50257, [640], generator=torch.Generator().manual_seed(1))
     (tmp_path / "text").write_bytes(text.numpy().astype("<u2").tobytes())
     flags = "--size gpt2 --steps 1 --batch 2 --length 32 --learning-rate 0 --sample 0"
+    flags += " --logits logits"
     output = train(*flags.split(), "--weights", published, "--checkpoint", "saved")
 
     # After one step, AdamW's mean is a tenth of the clipped gradient.
@@ -128,6 +152,9 @@ def test_the_published_weights_give_pytorchs_loss_and_gradients(train, tmp_path)
     assert validation_loss_in(output) == pytest.approx(
         gpt.validation_loss(weights, text, 32), abs=1e-3
     )
+    of_logits = error_of_logits(tmp_path / "logits", weights, text)
+    print(f"the largest relative error of a logit: {of_logits:.2g}")
+    assert of_logits < 1e-4
     errors = {
         name: (10 * means[name] - each.grad).norm() / each.grad.norm()
         for name, each in weights.items()
