@@ -72,6 +72,7 @@ void DeviceTrial::stage(const Candidate& candidate, const Conditions& conditions
 }
 
 void DeviceTrial::run(const Candidate& candidate, int calls) {
+  filled_for_.reset();
   Staged& staged = staged_.at(candidate.name);
   if (!staged.linked) staged.linked = runtime_.programs.link(staged.plan);
   for (int call = 0; call < calls; ++call) {
@@ -89,13 +90,17 @@ void DeviceTrial::run_empty(int calls) {
 }
 
 std::optional<std::string> DeviceTrial::inspect() {
-  for (const Slot& slot : slots_) {
-    if (auto fault = slot.actual.inspect(slot.expected ? &*slot.expected : nullptr)) return fault;
-  }
-  return scratch_->inspect(nullptr);
+  std::vector<Guarded::Inspection> all;
+  all.reserve(slots_.size() + 1);
+  for (const Slot& slot : slots_)
+    all.push_back({&slot.actual, slot.expected ? &*slot.expected : nullptr});
+  all.push_back({&*scratch_});
+  return Guarded::inspect(runtime_, all);
 }
 
 void DeviceTrial::fill_tensors(const Conditions& conditions) {
+  if (filled_for_ == conditions) return;
+  filled_for_.reset();
   const Request request = conditions.request_for(task_);
   tensors_ = task_.tensors(request, runtime_.target.precision);
   call_ = task_.trial_call(request, conditions.seed > 1);
@@ -103,6 +108,7 @@ void DeviceTrial::fill_tensors(const Conditions& conditions) {
     fill(slot.actual, slot.index, tensors_[slot.index], conditions);
     call_.tensors[slot.index] = slot.actual.memory();
   }
+  filled_for_ = conditions;
 }
 
 void DeviceTrial::enqueue_reference(const Conditions& conditions) {

@@ -19,7 +19,9 @@ class DeviceTrial final : public Trial {
   void run(const Candidate& candidate, int calls) override;
   void run_empty(int calls) override;
   std::optional<std::string> inspect() override;
-  void require_running() override { static_cast<void>(slots_.front().actual.inspect(nullptr)); }
+  void require_running() override {
+    static_cast<void>(Guarded::inspect(runtime_, {{&slots_.front().actual}}));
+  }
 
  private:
   struct Slot {
@@ -45,6 +47,7 @@ class DeviceTrial final : public Trial {
   Call call_;
   std::optional<Guarded> scratch_;
   std::optional<Conditions> expected_for_;
+  std::optional<Conditions> filled_for_;  // until a candidate runs
   std::map<std::string, Staged> staged_;  // by candidate
 };
 

@@ -45,7 +45,7 @@ Plan empty_plan(const Target& target, DataType type) {
 void require_kernels_run(Runtime& runtime) {
   Guarded probe{runtime, 1};
   probe.fill(reads("a probe", {1}), Conditions::Offsets::none, shared::CONTENTS_REALS, 1);
-  if (probe.inspect(nullptr)) fail_to_run();
+  if (Guarded::inspect(runtime, {{&probe}})) fail_to_run();
 }
 
 Index Guarded::bytes_for(Index capacity, DataType type) {
@@ -55,8 +55,7 @@ Index Guarded::bytes_for(Index capacity, DataType type) {
 Guarded::Guarded(Runtime& runtime, Index capacity, DataType type)
     : runtime_(&runtime),
       capacity_(capacity),
-      buffer_(runtime.spare_buffers.take(bytes_for(capacity, type))),
-      findings_(runtime.spare_buffers.take(sizeof(shared::Findings))) {}
+      buffer_(runtime.spare_buffers.take(bytes_for(capacity, type))) {}
 
 Memory Guarded::memory() const { return buffer_->at(zone_.start * bytes_of(tensor_.type)); }
 
@@ -98,16 +97,31 @@ void Guarded::fill(const Tensor& tensor, Conditions::Offsets offsets, Contents c
   runtime_->run(std::move(plan), {.tensors = {buffer_->at()}});
 }
 
-std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
+std::optional<std::string> Guarded::inspect(Runtime& runtime, const std::vector<Inspection>& all) {
+  static std::atomic<std::uint32_t> inspections = 0;
+  const std::uint32_t serial = inspections++ << 1 | 1;
+  std::vector<shared::Findings> found(all.size());
+  const std::span bytes = std::as_writable_bytes(std::span{found});
+  const auto findings = runtime.spare_buffers.take(std::ssize(bytes));
+  runtime.queue.clear(findings->at(), bytes.size());
+  for (std::size_t index = 0; index < all.size(); ++index)
+    all[index].actual->start_inspection(all[index].expected, serial,
+                                        findings->at(index * sizeof(shared::Findings)));
+  runtime.queue.read(findings->at(), bytes);
+
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (found[index].receipt != serial) fail_to_run();
+    if (auto fault = all[index].actual->fault_in(found[index], all[index].expected)) return fault;
+  }
+  return std::nullopt;
+}
+
+void Guarded::start_inspection(const Guarded* expected, std::uint32_t serial,
+                               Memory findings) const {
   const std::int32_t comparison = !tensor_.is_result()        ? shared::COMPARE_WITH_CONTENTS
                                   : expected == nullptr       ? shared::COMPARE_NONE
                                   : is_floating(tensor_.type) ? shared::COMPARE_WITH_EXPECTED
                                                               : shared::COMPARE_INTEGERS;
-
-  static std::atomic<std::uint32_t> inspections = 0;
-  const std::uint32_t serial = inspections++ << 1 | 1;
-  shared::Findings found{};
-  runtime_->queue.clear(findings_->at(), sizeof found);
   Plan plan{runtime_->target, 0};
   plan.launch(trial_program(plan.target(), tensor_.type), "inspect", grid(), zone_,
               Address{0, 0, tensor_.type}, comparison, Address{1, 0, tensor_.type},
@@ -115,10 +129,11 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
               static_cast<float>(tensor_.tolerance.relative), int32(tensor_.shape.has_gaps()),
               serial, Address{2});
   const Memory wanted = expected != nullptr ? expected->memory() : Memory{};
-  runtime_->run(std::move(plan), {.tensors = {buffer_->at(), wanted, findings_->at()}});
-  runtime_->queue.read(findings_->at(), std::as_writable_bytes(std::span{&found, 1}));
+  runtime_->run(std::move(plan), {.tensors = {buffer_->at(), wanted, findings}});
+}
 
-  if (found.receipt != serial) fail_to_run();
+std::optional<std::string> Guarded::fault_in(const shared::Findings& found,
+                                             const Guarded* expected) const {
   const std::string_view name = tensor_.name;
   if (found.unexpected > 0)
     fail(ErrorCode::driver, "the reference kernel left {} unwritten, so nothing can be checked",
@@ -126,8 +141,7 @@ std::optional<std::string> Guarded::inspect(const Guarded* expected) const {
   if (found.before > 0) return fmt::format("wrote before the start of {}", name);
   if (found.after > 0) return fmt::format("wrote past the end of {}", name);
   if (found.wrong == 0) return std::nullopt;
-  if (comparison == shared::COMPARE_WITH_CONTENTS)
-    return fmt::format("changed {}, which it may only read", name);
+  if (!tensor_.is_result()) return fmt::format("changed {}, which it may only read", name);
   if (found.unwritten == zone_.count) return fmt::format("wrote nothing to {}", name);
   const std::uint32_t first_wrong = ~found.first_wrong_inverted;
   if (found.unwritten == found.wrong) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "plan/conditions.hpp"
 #include "plan/task.hpp"
@@ -35,21 +36,30 @@ class Guarded {
   void fill(const Tensor& tensor, Conditions::Offsets offsets, Contents contents,
             std::uint32_t seed);
 
-  // What is amiss, if anything: in the guard zones; in a tensor that is only read; or in a result,
-  // compared with `expected` if that is given. Throws if the inspection or the reference did not
-  // run.
-  [[nodiscard]] std::optional<std::string> inspect(const Guarded* expected) const;
+  struct Inspection {
+    const Guarded* actual;
+    const Guarded* expected = nullptr;
+  };
+
+  // The first thing that is amiss, if any: in the guard zones; in a tensor that is only read; or in
+  // a result, compared with `expected` if that is given. It waits once for them all. Throws if an
+  // inspection or the reference did not run.
+  [[nodiscard]] static std::optional<std::string> inspect(Runtime& runtime,
+                                                          const std::vector<Inspection>& all);
 
   [[nodiscard]] Memory memory() const;
   [[nodiscard]] Index capacity() const { return capacity_; }
 
  private:
   [[nodiscard]] Grid grid() const;
+  void start_inspection(const Guarded* expected, std::uint32_t serial, Memory findings) const;
+  [[nodiscard]] std::optional<std::string> fault_in(const shared::Findings& found,
+                                                    const Guarded* expected) const;
   [[nodiscard]] std::string element(Index index) const;
 
   Runtime* runtime_;
   Index capacity_;
-  std::shared_ptr<const Workspace> buffer_, findings_;
+  std::shared_ptr<const Workspace> buffer_;
   Tensor tensor_{};
   shared::Zone zone_{};
 };
