@@ -15,6 +15,7 @@
 #include <kernpick/ops/batch_norm.hpp>
 #include <kernpick/ops/binary_cross_entropy.hpp>
 #include <kernpick/ops/clip_gradients.hpp>
+#include <kernpick/ops/concatenate.hpp>
 #include <kernpick/ops/conv2d.hpp>
 #include <kernpick/ops/conv3d.hpp>
 #include <kernpick/ops/conv_transpose2d.hpp>

@@ -1,5 +1,10 @@
 // Where a block of patches lies in its tensor.
+//   IMAGES_HAVE_TAPS  whether they may, as the planes of a volume do. It costs a division
 #pragma once
+
+#ifndef IMAGES_HAVE_TAPS
+#define IMAGES_HAVE_TAPS 0
+#endif
 
 #include "gemm/patches.h"
 #include "lib/tensor.cl"
@@ -23,6 +28,14 @@ INLINE Place place_in_box(const Patches patches, uint row) {
                  above >> patches.y.box_bits};
 }
 
+// From the first tap to this one.
+INLINE Place reach_of_tap(const Patches patches, uint tap) {
+  const int x = next_digit(&tap, patches.x.taps) * patches.x.dilation;
+  if (!IMAGES_HAVE_TAPS) return (Place){x, tap * patches.y.dilation, 0};
+  const int y = next_digit(&tap, patches.y.taps) * patches.y.dilation;
+  return (Place){x, y, tap * patches.image.dilation};
+}
+
 // A block's first element in its tensor.
 typedef struct {
   int channel, x, y, image, run;
@@ -33,9 +46,12 @@ INLINE Corner corner_in(const Patches patches, uint matrix, uint box, uint colum
   const Place place = first_place_of(patches, box);
   const Reach x = patches.x, y = patches.y;
   Corner corner = {next_digit(&column_block, patches.chunks) * chunk};
-  corner.x = x.first + place.x * x.stride + next_digit(&column_block, x.taps) * x.dilation;
-  corner.y = y.first + place.y * y.stride + column_block * y.dilation;
-  corner.image = place.image + next_digit(&matrix, patches.run) * patches.image_per_matrix;
+  const Place tap = reach_of_tap(patches, column_block);
+  corner.x = x.first + place.x * x.stride + tap.x;
+  corner.y = y.first + place.y * y.stride + tap.y;
+  corner.image = place.image + (IMAGES_HAVE_TAPS
+                                    ? patches.image.first + tap.image
+                                    : next_digit(&matrix, patches.run) * patches.image_per_matrix);
   corner.run = patches.runs > 1 ? matrix : 0;
   return corner;
 }

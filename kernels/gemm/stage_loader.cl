@@ -58,9 +58,9 @@ INLINE Move to_place(const Patches patches, const Place place) {
 }
 
 INLINE Move to_columns(const Patches patches, uint block, const int chunk) {
-  const int channel = next_digit(&block, patches.chunks) * chunk,
-            x = next_digit(&block, patches.x.taps);
-  return move_by(patches, channel, x * patches.x.dilation, block * patches.y.dilation, 0);
+  const int channel = next_digit(&block, patches.chunks) * chunk;
+  const Place tap = reach_of_tap(patches, block);
+  return move_by(patches, channel, tap.x, tap.y, tap.image);
 }
 
 // Four neighbours meet the same few pixels in a step: one for each line, or for each depth of both
@@ -106,7 +106,7 @@ INLINE void aim(Loader* loader, const Shape shape, const Patches patches, uint s
   for (int i = 0; i < TRACKED; ++i) {
     const Move pixel = sum_of(loader->starts[i], to_step);
     const bool is_inside = (uint)pixel.x < patches.x.size & (uint)pixel.y < patches.y.size &
-                           pixel.image < patches.image.size;
+                           (uint)pixel.image < patches.image.size;
     loader->offsets[i] = is_inside ? pixel.offset : -1;
   }
 }

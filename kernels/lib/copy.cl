@@ -51,6 +51,7 @@ kernel void copy_rows(const View view, const Divisor columns, int elements, int 
   }
 }
 
+#if HAS_ONE_TYPE && !IS_CPU
 kernel void pad_elements(const Padding padding, IN(source), OUT(padded)) {
   float values[COPIES_PER_ITEM];
 #pragma unroll
@@ -69,8 +70,8 @@ kernel void pad_elements(const Padding padding, IN(source), OUT(padded)) {
       store(START(padded) + element_of_item(step), values[step]);
   }
 }
-
-// For CPUs: one work-item pads one plane.
+#elif HAS_ONE_TYPE
+// One work-item pads one plane.
 kernel void pad_planes(const Padding padding, IN(source), OUT(padded)) {
   const int row_stride = padding.padded_width.value;
   const int size = padding.padded_height.value * row_stride;
@@ -88,6 +89,7 @@ kernel void pad_planes(const Padding padding, IN(source), OUT(padded)) {
     STORE(8, to + width - 8, LOAD(8, from + width - 8));
   }
 }
+#endif
 
 kernel void clear(int elements, OUT(tensor)) {
 #pragma unroll

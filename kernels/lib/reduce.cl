@@ -46,6 +46,7 @@ kernel void sum_rows_alone(const Reduction job, IN(source), OUT_AS(Result, desti
             sum_lane(job, START(source), row, split, 0));
 }
 
+#if !IS_CPU
 kernel void sum_rows_together(const Reduction job, IN(source), OUT_AS(Result, destination),
                               IN_AS(Weight, bias)) {
   local float room[256];
@@ -64,7 +65,7 @@ kernel void sum_rows_together(const Reduction job, IN(source), OUT_AS(Result, de
   }
 }
 
-// For GPUs: `splits` dense copies of the destination. A work-item takes four adjacent sums, of
+// `splits` dense copies of the destination. A work-item takes four adjacent sums, of
 // every `lanes`th copy.
 kernel void sum_splits(const Reduction job, IN(source), OUT_AS(Result, destination),
                        IN_AS(Weight, bias)) {
@@ -93,3 +94,4 @@ kernel void sum_splits(const Reduction job, IN(source), OUT_AS(Result, destinati
     store_sum(job, START(destination), OPTIONAL(bias), first + i, total);
   }
 }
+#endif

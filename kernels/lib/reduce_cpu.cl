@@ -1,6 +1,7 @@
 // The reduce core for CPUs, with vectors along whichever way the source runs in memory.
 #include "lib/reduce.cl"
 
+#if IS_CPU
 #define VECTORS_PER_BLOCK 64
 
 // For rows that are made of runs of adjacent elements: a work-item to a row.
@@ -47,12 +48,8 @@ kernel void sum_across_rows(const Reduction job, IN(source), OUT_AS(Result, dest
 #pragma unroll
     for (int i = 0; i < 8; ++i) add_term(&sums[i], floats[i]);
   }
-  // GPUs build this too, and there an array that a loop indexes would take private memory.
-  float8 totals;
-#pragma unroll
-  for (int i = 0; i < 8; ++i) ((float*)&totals)[i] = value_of(sums[i]);
-  for (uint row = top; row < top + 8; ++row, totals = totals.s12345670) {
-    if (row >= first)
-      store_sum(job, START(destination), OPTIONAL(bias), split * rows + row, totals.s0);
-  }
+  for (uint row = first; row < top + 8; ++row)
+    store_sum(job, START(destination), OPTIONAL(bias), split * rows + row,
+              value_of(sums[row - top]));
 }
+#endif

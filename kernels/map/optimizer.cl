@@ -5,9 +5,10 @@
 kernel void optimize(int elements, const Rule rule, STEP_ARGUMENTS, IN(grad_weights),
                      OUT_AS(Wide, weights), OUT_AS(Wide, first), OUT_AS(Wide, second),
                      OUT(rounded_weights)) {
-  const Step step = GIVEN_STEP(rule);
   const int count = elements_here(elements);
-  if (count <= 0 || step.is_skipped) return;
+  if (count <= 0) return;
+  const Step step = GIVEN_STEP(rule, first_element());
+  if (step.is_skipped) return;
   Real first = first_buffer ? load_vector(START(first), count) : 0;
   Real second = second_buffer ? load_vector(START(second), count) : 0;
   const Real weights = stepped(rule, step, load_vector(START(weights), count),

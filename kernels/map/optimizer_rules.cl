@@ -14,12 +14,13 @@ typedef struct {
 } Step;
 
 // The tensors are those of loss scaling, and null without it.
-#define STEP_ARGUMENTS                                                                        \
-  float learning_rate, float mean_correction, float root_correction, IN_AS(Wide, loss_scale), \
-      IN_AS(Wide, overflow), IN_AS(Wide, steps_taken)
-#define GIVEN_STEP(rule)                                                               \
+#define STEP_ARGUMENTS                                                               \
+  float learning_rate, float mean_correction, float root_correction, uint part_size, \
+      IN_AS(Wide, loss_scale), IN_AS(Wide, overflow), IN_AS(Wide, steps_taken)
+#define GIVEN_STEP(rule, element)                                                      \
   scaled_step(rule, (Step){learning_rate, mean_correction, root_correction, 1, false}, \
-              OPTIONAL(loss_scale), OPTIONAL(overflow), OPTIONAL(steps_taken))
+              OPTIONAL(loss_scale), OPTIONAL(overflow),                                \
+              steps_taken_buffer ? START(steps_taken) + (element) / part_size : 0)
 
 INLINE Step scaled_step(const Rule rule, Step step, global const Wide* loss_scale,
                         global const Wide* overflow, global const Wide* steps_taken) {

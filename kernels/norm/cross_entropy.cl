@@ -13,8 +13,18 @@ kernel GROUP_SIZE(THREADS) void count_labels(const Rows stretches, int batch, LA
   const uint first = whole.index * stretches.length;
   const Team team = shortened(whole, batch - first);
   LongSum count = {0};
-  for (uint i = team.lane; i < team.length; i += team.lanes)
-    add_term(&count, WEIGHT_OF(LABEL_OF(first + i)));
+  // Eight at a time, so that their loads overlap.
+  for (uint at = team.lane; at < team.length; at += 8 * team.lanes) {
+    int labels[8];
+#pragma unroll
+    for (int i = 0; i < 8; ++i)
+      labels[i] = LABEL_OF(first + min(at + i * team.lanes, team.length - 1));
+    float eight = 0;
+#pragma unroll
+    for (int i = 0; i < 8; ++i)
+      eight += at + i * team.lanes < team.length ? WEIGHT_OF(labels[i]) : 0;
+    add_term(&count, eight);
+  }
   const float total = team_sum(room, team, value_of(count));
   if (leads(team)) store(START(counts) + team.index, total);
 }

@@ -5,9 +5,10 @@
 kernel void optimize(uint first_group, int elements, const Rule rule, STEP_ARGUMENTS,
                      IN(grad_weights), OUT_AS(Wide, weights), OUT_AS(Wide, first),
                      OUT_AS(Wide, second), OUT(rounded_weights)) {
-  const Step step = GIVEN_STEP(rule);
   const ulong i = item_index(first_group);
-  if (i >= elements || step.is_skipped) return;
+  if (i >= elements) return;
+  const Step step = GIVEN_STEP(rule, (uint)i);
+  if (step.is_skipped) return;
   float first = first_buffer ? load(START(first) + i) : 0;
   float second = second_buffer ? load(START(second) + i) : 0;
   const float weight =

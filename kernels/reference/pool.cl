@@ -1,5 +1,6 @@
 // Pooling and its gradient, by definition: one work-item goes through a plane's windows from
-// `first` to `end`.
+// `first` to `end`. Its loops stay rolled, which shortens the build.
+//   IS_MAX
 #include "lib/long_sum.cl"
 #include "lib/tensor.cl"
 #include "pool/pooling.h"
@@ -27,10 +28,11 @@ INLINE int start_of(const Pooling pool, int plane, int pixels) {
 }
 
 INLINE int taps_of(const Pooling pool) { return (long)pool.window_height * pool.window_width; }
+#define FOR_TAPS(tap, pool) _Pragma("unroll 1") for (int tap = 0; tap < taps_of(pool); ++tap)
 
 INLINE int winner(const Pooling pool, global const Element* plane, int window) {
   int best = -1;
-  for (int tap = 0; tap < taps_of(pool); ++tap) {
+  FOR_TAPS(tap, pool) {
     const int at = pixel_of(pool, window, tap);
     if (at >= 0 && (best < 0 || load(plane + at) > load(plane + best) || isnan(load(plane + at))))
       best = at;
@@ -46,7 +48,7 @@ INLINE float largest(const Pooling pool, global const Element* plane, int window
 // The taps that a mean is taken over.
 INLINE int count_of(const Pooling pool, int window) {
   int count = 0;
-  for (int tap = 0; tap < taps_of(pool); ++tap) {
+  FOR_TAPS(tap, pool) {
     const int2 place = place_of(pool, window, tap);
     count += pool.counts_padding
                  ? place.s0 < pool.height + pool.pad_y && place.s1 < pool.width + pool.pad_x
@@ -57,7 +59,7 @@ INLINE int count_of(const Pooling pool, int window) {
 
 INLINE float mean(const Pooling pool, global const Element* plane, int window) {
   LongSum sum = {0};
-  for (int tap = 0; tap < taps_of(pool); ++tap) {
+  FOR_TAPS(tap, pool) {
     const int at = pixel_of(pool, window, tap);
     if (at >= 0) add_term(&sum, load(plane + at));
   }
@@ -72,7 +74,7 @@ kernel void forward(uint first_group, const Pooling pool, int first, int end, IN
   global const Element* input = START(input) + start_of(pool, plane, pool.height * pool.width);
   for (int window = first; window < end; ++window) {
     put(START(output) + start_of(pool, plane, windows) + window * pool.interleaved,
-        pool.is_max ? largest(pool, input, window) : mean(pool, input, window), pool.accumulate);
+        IS_MAX ? largest(pool, input, window) : mean(pool, input, window), pool.accumulate);
   }
 }
 
@@ -88,13 +90,13 @@ kernel void backward(uint first_group, const Pooling pool, int first, int end, I
   for (int window = first; window < end; ++window) {
     const float gradient =
         load(&START(grad_output)[start_of(pool, plane, windows) + window * pool.interleaved]);
-    if (pool.is_max) {
+    if (IS_MAX) {
       const int best = winner(pool, START(input) + start_of(pool, plane, pixels), window);
       if (best >= 0) put(grad_input + best, gradient, true);
       continue;
     }
     const float share = gradient / count_of(pool, window);
-    for (int tap = 0; tap < taps_of(pool); ++tap) {
+    FOR_TAPS(tap, pool) {
       const int at = pixel_of(pool, window, tap);
       if (at >= 0) put(grad_input + at, share, true);
     }
@@ -112,7 +114,7 @@ kernel void backward_by_pixel(uint first_group, const Pooling pool, IN(grad_outp
   global const Element* gradients =
       START(grad_output) + start_of(pool, plane, pool.out_height * pool.out_width);
   float sum = 0;
-  for (int tap = 0; tap < taps_of(pool); ++tap) {
+  FOR_TAPS(tap, pool) {
     const int2 in_first_window = place_of(pool, 0, tap);
     const int top = pixel / pool.width - in_first_window.s0,
               left = pixel % pool.width - in_first_window.s1;
@@ -122,7 +124,7 @@ kernel void backward_by_pixel(uint first_group, const Pooling pool, IN(grad_outp
       continue;
     const int window = out_y * pool.out_width + out_x;
     const float gradient = load(gradients + window * pool.interleaved);
-    if (!pool.is_max) {
+    if (!IS_MAX) {
       sum += gradient / count_of(pool, window);
     } else if (winner(pool, START(input) + start_of(pool, plane, pixels), window) ==
                pixel * pool.interleaved) {

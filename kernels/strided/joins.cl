@@ -33,16 +33,14 @@ INLINE Values mapped(int map, Values x, int count) {
   }
 }
 
+// Its index is right even if it wins: all elements are then the least, and so is the first.
 INLINE Total total_of_nothing(int join) {
 #if INTEGERS
   const Value least = LONG_MIN;
 #else
   const Value least = -INFINITY;
 #endif
-  return (Total){(Values)(join == JOIN_SUM       ? 0
-                          : join == JOIN_PRODUCT ? 1
-                                                 : least),
-                 (Indices)INT_MAX};
+  return (Total){(Values)(join == JOIN_SUM ? 0 : join == JOIN_PRODUCT ? 1 : least), (Indices)0};
 }
 
 // NaN is the largest, and of equals the first.
@@ -54,4 +52,11 @@ INLINE Total joined(int join, const Total a, const Total b) {
   const Indices b_holds = b.value >= a.value || b.value != b.value;
   const Indices a_wins = a_holds && (!b_holds || a.index < b.index);
   return (Total){a_wins ? a.value : b.value, a_wins ? a.index : b.index};
+}
+
+// The same with less work, where b comes after a.
+INLINE Total joined_in_order(int join, const Total a, const Total b) {
+  if (join != JOIN_INDEX_OF_LARGEST) return joined(join, a, b);
+  const Indices a_holds = a.value >= b.value || a.value != a.value;
+  return (Total){a_holds ? a.value : b.value, a_holds ? a.index : b.index};
 }

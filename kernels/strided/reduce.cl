@@ -18,46 +18,93 @@
     vector = PASTE(vload, WIDTH)(0, elements);                               \
   }
 
+// What a lane joins.
 typedef struct {
-  int offset, index, length;
+  global uchar* input;
+  global const int* indices;  // those that an earlier kernel found, if there was one
+  uint term, end;
+  int columns, head;
+} Lane;
+
+typedef struct {
+  int offset, index, length;  // the length may be 0 or less
 } Term;
 
-INLINE Term term_at(const Reducing job, uint term, int columns) {
-  const int column = job.is_along ? next_digit(&term, job.lines) * WIDTH : 0;
-  const int4 at = offsets_at(job.reduced, term) + column * as_vector(job.across);
-  return (Term){at.s0, at.s1, job.is_along ? min(WIDTH, job.length - column) : columns};
+INLINE Term term_at(const Reducing job, const Lane lane, uint term) {
+  const uint in_row = job.is_along ? next_digit(&term, job.lines) * WIDTH : 0, row = job.length;
+  const bool is_head = in_row >= row;
+  const uint column = is_head ? 0 : lane.head + in_row;
+  const int4 at = offsets_at(job.reduced, term) + (int)min(column, row - 1) * as_vector(job.across);
+  return (Term){at.s0, at.s1,
+                !job.is_along ? lane.columns
+                : is_head     ? lane.head
+                              : min(WIDTH, (int)(row - column))};
 }
 
-// `indices` are those that an earlier kernel found, if there was one.
-INLINE Total total_of(const Reducing job, const Term term, Vector values,
-                      global const int* indices) {
+INLINE Indices places_in_a_line(void) {
   Indices places;
   FILL(Mask, places, i);
-  Total total = {mapped(job.before, values, 0),
-                 term.index + places * (job.is_along * job.across.of[1])};
+  return places;
+}
+
+INLINE Total total_of_line(const Reducing job, int index, Vector values) {
+  return (Total){mapped(job.before, values, 0),
+                 index + places_in_a_line() * (job.is_along * job.across.of[1])};
+}
+
+INLINE Total total_of(const Reducing job, const Term term, Vector values,
+                      global const int* indices) {
+  Total total = total_of_line(job, term.index, values);
   if (HAS_INDICES && indices)
     FILL(Mask, total.index, indices[term.offset + min(i, term.length - 1) * job.across.of[0]]);
   // To take the last element again would change a sum.
   if (term.length < WIDTH) {
     const Total nothing = total_of_nothing(JOIN);
-    total.value = places < term.length ? total.value : nothing.value;
-    total.index = places < term.length ? total.index : nothing.index;
+    const Indices exists = places_in_a_line() < term.length;
+    total.value = exists ? total.value : nothing.value;
+    total.index = exists ? total.index : nothing.index;
   }
   return total;
 }
 
-INLINE Total total_of_lane(const Reducing job, const int type, global uchar* input,
-                           global const int* indices, uint first, uint end, int columns) {
+// Takes the lane through its regular terms, which need few instructions to find.
+INLINE Total total_of_vectors(const Reducing job, const int type, Lane* lane) {
+  const uint end = min(lane->end, (uint)job.regular_terms);
+  const Strides step = job.reduced.strides[0];
+  global uchar* start = element_at(type, lane->input, lane->head);
   Total total = total_of_nothing(JOIN);
-  for (; first < end; first += AT_ONCE << job.lane_bits) {
+  if (!is_vector(type, (Line){start, 1, job.is_along ? WIDTH : lane->columns})) return total;
+  for (; lane->term + ((AT_ONCE - 1) << job.lane_bits) < end;
+       lane->term += AT_ONCE << job.lane_bits) {
+    Vector values[AT_ONCE];
+    int indices[AT_ONCE];
+#pragma unroll
+    for (int i = 0; i < AT_ONCE; ++i) {
+      uint row = lane->term + (i << job.lane_bits);
+      const int column = job.is_along ? next_digit(&row, job.lines) * WIDTH : 0;
+      values[i] = load_vector(type, element_at(type, start, (int)row * step.of[0] + column));
+      indices[i] = row * step.of[1] + (lane->head + column) * job.across.of[1];
+    }
+    Total block = total_of_line(job, indices[0], values[0]);
+#pragma unroll
+    for (int i = 1; i < AT_ONCE; ++i)
+      block = joined_in_order(JOIN, block, total_of_line(job, indices[i], values[i]));
+    total = joined_in_order(JOIN, total, block);
+  }
+  return total;
+}
+
+INLINE Total total_of_lane(const Reducing job, const int type, Lane lane) {
+  Total total = total_of_vectors(job, type, &lane);
+  for (uint first = lane.term; first < lane.end; first += AT_ONCE << job.lane_bits) {
     Term terms[AT_ONCE];
     Line lines[AT_ONCE];
     bool are_vectors = true;
 #pragma unroll
     for (int i = 0; i < AT_ONCE; ++i) {
-      terms[i] = term_at(job, min(first + (i << job.lane_bits), end - 1), columns);
-      lines[i] =
-          (Line){element_at(type, input, terms[i].offset), job.across.of[0], terms[i].length};
+      terms[i] = term_at(job, lane, min(first + (i << job.lane_bits), lane.end - 1));
+      lines[i] = (Line){element_at(type, lane.input, terms[i].offset), job.across.of[0],
+                        max(terms[i].length, 1)};
       are_vectors &= is_vector(type, lines[i]);
     }
     // A load that has a branch of its own is waited for before the next one starts.
@@ -69,11 +116,11 @@ INLINE Total total_of_lane(const Reducing job, const int type, global uchar* inp
 #pragma unroll
       for (int i = 0; i < AT_ONCE; ++i) values[i] = load_line(type, lines[i]);
     }
-    Total block = total_of(job, terms[0], values[0], indices);
+    Total block = total_of(job, terms[0], values[0], lane.indices);
 #pragma unroll
     for (int i = 1; i < AT_ONCE; ++i) {
-      if (first + (i << job.lane_bits) < end)
-        block = joined(JOIN, block, total_of(job, terms[i], values[i], indices));
+      if (first + (i << job.lane_bits) < lane.end)
+        block = joined(JOIN, block, total_of(job, terms[i], values[i], lane.indices));
     }
     total = joined(JOIN, total, block);
   }
@@ -126,8 +173,11 @@ INLINE void reduce(const Reducing job, const int type, local Vector* room, TENSO
 
   const uint begin = part * job.terms_per_part;
   const uint end = exists ? min(begin + job.terms_per_part, (uint)job.terms) : 0;
-  Total total = total_of_lane(job, type, AT(type, input, at.s0),
-                              found_buffer ? START(found) + at.s0 : 0, begin + lane, end, columns);
+  const int head = job.has_heads ? -at.s0 & (WIDTH - 1) : 0;
+  Total total =
+      total_of_lane(job, type,
+                    (Lane){AT(type, input, at.s0), found_buffer ? START(found) + at.s0 : 0,
+                           begin + lane, end, columns, head});
   total = total_of_team(room, total, lane, lanes, job.is_along ? 1 : teams);
   if (!exists || lane > 0) return;
   if (job.is_along) total = folded(total);

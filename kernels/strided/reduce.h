@@ -12,6 +12,10 @@ typedef struct {
   Int teams, lane_bits;
   Divisor groups_per_part;
   Int terms, terms_per_part, part_stride;
+  // So many terms, from the first on, are whole lines along at most one axis of `reduced`.
+  Int regular_terms;
+  // If a row may start between two vectors, its lines start at the next, and its head is one more.
+  Int has_heads;
   Int before, after, count;
   Int values_type, indices_type;
 } Reducing;

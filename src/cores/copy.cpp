@@ -14,7 +14,7 @@ void launch_gather(Plan& plan, const View& source, Index count, Address to, Inde
                    bool accumulate) {
   const Index tiles_down = ceil_div(source.rows.size(), shared::GATHER_TILE);
   const Index tiles_across = ceil_div(leading_dim, shared::GATHER_TILE);
-  plan.launch(support_program({source.base.type, to.type}), "gather",
+  plan.launch(support_program(plan.device(), {source.base.type, to.type}), "gather",
               {count * tiles_down * tiles_across, small_group(plan.device())}, source.packed(),
               int32(source.is_row_major() ? 1 : 0), int32(leading_dim), divisor(tiles_down),
               divisor(tiles_across), int32(accumulate), source.base, to);
@@ -37,7 +37,7 @@ void gather_into(Plan& plan, const View& source, Index count, Address tensor, bo
 void copy(Plan& plan, const View& source, Index columns, Address tensor, bool accumulate) {
   const Index elements = source.rows.size() * columns;
   plan.launch(
-      support_program({source.base.type, tensor.type}), "copy_rows",
+      support_program(plan.device(), {source.base.type, tensor.type}), "copy_rows",
       Grid::covering(ceil_div(elements, shared::COPIES_PER_ITEM), small_group(plan.device())),
       source.packed(), divisor(columns), int32(elements), int32(accumulate), source.base, tensor);
 }
@@ -52,7 +52,7 @@ Planes pad(Plan& plan, const Planes& source, Size2d origin, Size2d size) {
                                 .left = origin.width,
                                 .padded_height = divisor(size.height),
                                 .padded_width = divisor(size.width)};
-  const Program program = support_program({source.base.type});
+  const Program program = support_program(plan.device(), {source.base.type});
   if (plan.device().is_cpu) {
     plan.launch(program, "pad_planes", {source.count, 1}, padding, source.base, padded.base);
   } else {
@@ -66,7 +66,7 @@ Planes pad(Plan& plan, const Planes& source, Size2d origin, Size2d size) {
 
 void clear(Plan& plan, Address tensor, Index elements) {
   plan.launch(
-      support_program({tensor.type}), "clear",
+      support_program(plan.device(), {tensor.type}), "clear",
       Grid::covering(ceil_div(elements, shared::COPIES_PER_ITEM), small_group(plan.device())),
       int32(elements), tensor);
 }

@@ -54,7 +54,7 @@ void launch(Plan& plan, const Kernel& kernel, Index lanes, const View& source, I
                                     .lanes = lanes,
                                     .lanes_are_adjacent = source.is_row_major(),
                                     .terms_per_split = ceil_div(source.columns.size(), splits)};
-  plan.launch(support_program(to.storage(source.base.type)), kernel.name,
+  plan.launch(support_program(plan.device(), to.storage(source.base.type)), kernel.name,
               {row_groups * splits, kernel.group_size}, reduction, source.base, to.view.base,
               to.epilogue.bias);
 }
@@ -66,8 +66,10 @@ void launch(Plan& plan, const View& source, Index splits, const Destination& to)
 
 }  // namespace
 
-Program support_program(const Storage& storage) {
-  return Program{"lib/support.cl"}.storing(storage);
+Program support_program(const Device& device, const Storage& storage) {
+  const bool has_one_type = storage.element == storage.result && storage.result == storage.weight;
+  return Program{"lib/support.cl", {{"IS_CPU", device.is_cpu}, {"HAS_ONE_TYPE", has_one_type}}}
+      .storing(storage);
 }
 
 Index small_group(const Device& device) {
@@ -80,13 +82,13 @@ void sum_rows(Plan& plan, const View& source, const Destination& destination) {
   const Index lanes = lanes_for(device, source);
   const Index wanted_items = device.cores * (device.is_cpu ? 2 : 1024);
   const Index splits = std::min({wanted_items / (rows * lanes),
-                                 source.columns.size() / (lanes * (device.is_cpu ? 16384 : 64)),
+                                 source.columns.size() / (lanes * (device.is_cpu ? 16384 : 32)),
                                  plan.room_for(rows)});
   // Another batch may be split where this one is not, or the other way round.
   for (const Storage& storage : {destination.storage(source.base.type),
                                  {source.base.type, DataType::float32},
                                  destination.storage(DataType::float32)})
-    plan.require(support_program(storage));
+    plan.require(support_program(plan.device(), storage));
   if (splits < 2) return launch(plan, source, 1, destination);
 
   const Plan::Scope scope{plan};

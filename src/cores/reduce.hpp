@@ -27,7 +27,7 @@ struct Destination {
 };
 
 // The program of the reduce and copy cores.
-Program support_program(const Storage& storage = {});
+Program support_program(const Device& device, const Storage& storage = {});
 
 // The usual work-group of a kernel whose work-items do little each.
 Index small_group(const Device& device);

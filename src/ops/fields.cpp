@@ -121,7 +121,7 @@ void require_in_bounds(const Field& field, const Value& value) {
     if (!field.takes_integers || !named<DataType>(name_of(value)))
       require_floating_point(field.name, value);
   } else if constexpr (std::is_same_v<Value, Axes>) {
-    if (value.size() > most_axes)
+    if (value.size() > most_axes && !field.is_a_list)
       refuse("{} has {} axes, and at most {} are allowed", field.name, value.size(), most_axes);
     if (field.is_required && value.empty()) refuse("{} has no sizes", field.name);
     for (const Index each : value) {

@@ -43,6 +43,7 @@ struct Field {
   bool is_required = false;      // in a problem text
   bool varies = false;  // with the data, as an image's size does. A batch always counts as such.
   bool takes_integers = false;  // as a type
+  bool is_a_list = false;       // Axes that may have any length
 };
 using Fields = std::vector<Field>;
 

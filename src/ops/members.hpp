@@ -24,11 +24,18 @@ struct Members {
   bool Args::*training = nullptr;
   std::optional<Index> Args::*batch = nullptr;
   bool Args::*accumulate = nullptr;
+  // The tensors of an array, which come after the others. Only an Args struct with `parts` has
+  // them.
+  std::vector<std::string_view> parts{};
 
   // Calls `pair` with each member and its place in the Call.
   template <class AnyArgs, class AnyCall, class Pair>
   void match(AnyArgs& args, AnyCall& call, Pair pair) const {
     for (std::size_t i = 0; i < tensors.size(); ++i) pair(args.*tensors[i].second, call.tensors[i]);
+    if constexpr (requires { args.parts; }) {
+      for (std::size_t i = 0; i < parts.size(); ++i)
+        pair(args.parts.at(i), call.tensors[tensors.size() + i]);
+    }
     for (std::size_t i = 0; i < sizes.size(); ++i) pair(args.*sizes[i].second, call.sizes[i]);
     for (std::size_t i = 0; i < scalars.size(); ++i) {
       const auto with_number = [&]<class Value>(Value Args::*member) {
@@ -51,12 +58,13 @@ struct Members {
 
 template <class Args>
 Arguments arguments_of(const Members<Args>& members) {
-  if (members.tensors.size() > most_tensors || members.sizes.size() > most_sizes ||
-      members.scalars.size() > most_scalars)
+  if (members.tensors.size() + members.parts.size() > most_tensors ||
+      members.sizes.size() > most_sizes || members.scalars.size() > most_scalars)
     fail(ErrorCode::driver, "an Args struct has more members than a Call has slots");
   Arguments arguments{.has_batch = members.batch != nullptr,
                       .has_training = members.training != nullptr};
   for (const auto& [name, member] : members.tensors) arguments.tensors.push_back(name);
+  arguments.tensors.insert(arguments.tensors.end(), members.parts.begin(), members.parts.end());
   for (const auto& [name, member] : members.sizes) arguments.sizes.push_back(name);
   for (const auto& [scalar, member] : members.scalars) arguments.scalars.push_back(scalar);
   arguments.call_of = [members](const void* args) {

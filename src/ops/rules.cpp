@@ -81,8 +81,8 @@ Values outputs_of(const Activation& activation) {
   return {activation.kind == Kind::elu ? -activation.alpha : -1, 1};
 }
 
-Tensor scaling_tensor(std::string_view name, bool loss_scaling, Values values) {
-  return reads(name, {1}, values)
+Tensor scaling_tensor(std::string_view name, bool loss_scaling, Values values, Index count) {
+  return reads(name, {count}, values)
       .of_type(DataType::float32)
       .only_if(loss_scaling, Tensor::Use::forbidden);
 }

@@ -56,7 +56,7 @@ inline constexpr Scalar random_seed{
     "seed", false, {{{.integer = 0x1234'5678'9abc}, {.integer = 0xfedc'ba98'7654}}}};
 
 // One float32 on the device, which a call takes only if its descriptor asks for loss scaling.
-Tensor scaling_tensor(std::string_view name, bool loss_scaling, Values values);
+Tensor scaling_tensor(std::string_view name, bool loss_scaling, Values values, Index count = 1);
 
 // The result of a loss that is a mean over the batch.
 Tensor mean_loss(Tolerance tolerance);

@@ -16,7 +16,7 @@
 namespace kernpick::detail {
 
 // Of one Args struct. A signature that has more is refused when it is made.
-inline constexpr std::size_t most_tensors = 16, most_sizes = 4, most_scalars = 6;
+inline constexpr std::size_t most_tensors = 33, most_sizes = 4, most_scalars = 6;
 
 // Replacements for some of a descriptor's sizes.
 using Sizes = std::array<std::optional<Index>, most_sizes>;

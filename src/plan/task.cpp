@@ -28,7 +28,7 @@ double Task::least_bytes() const {
 Request Task::request_of(const Call& call, const Device& device) const {
   const Index alignment = is_narrow(type) ? device.alignment() : widest_load;
   Request request = call.request(batch);
-  for (std::size_t slot = 0; slot < call.tensors.size(); ++slot)
+  for (std::size_t slot = 0; slot < arguments->tensors.size(); ++slot)
     request.misaligned[slot] = call.tensors[slot].offset % alignment != 0;
   return request;
 }

@@ -12,11 +12,9 @@ class Attentions : public UnitsExaminer {
  protected:
   static void expect_all_right(const std::string& fields, const std::string& among = "fused/") {
     for (const char* direction : {"forward attention ", "backward attention "}) {
-      const Report report = verify(context(), Problem{direction + fields});
+      const Report report = expect_verified(direction + fields);
       EXPECT_THAT(usable(report.candidates), testing::Contains(testing::StartsWith(among)))
           << report;
-      for (const CandidateReport& row : report.candidates)
-        EXPECT_THAT(row.outcome, testing::AnyOf(Outcome::verified, Outcome::declined)) << report;
     }
   }
 

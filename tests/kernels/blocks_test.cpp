@@ -1,7 +1,7 @@
 // The block loops. On a device that lacks NVIDIA's matrix units, stand-ins run their lane
 // layouts.
-#include "kernels/examine.hpp"
 #include "kernels/seeded.hpp"
+#include "kernels/units.hpp"
 #include "runtime/retarget.hpp"
 
 namespace kernpick::test {
@@ -33,10 +33,10 @@ class Blocks : public Examiner {
 
   // One tiling of each loop, so that the tests share a few programs.
   template <class Interface, class Op>
-  static void examine_two_tilings(const Op& op) {
+  static void examine_two_tilings(const Op& op, const std::string& suffix = "") {
     SCOPED_TRACE(Problem::of<Interface>(op).text());
     const auto example = example_of<Interface>(op, target().precision);
-    for (const std::string name : {"mma/128x64", "wgmma/64x128"}) {
+    for (const std::string& name : {"mma/128x64" + suffix, "wgmma/64x128" + suffix}) {
       if (name.starts_with("wgmma") ? !target().device.has(Atom::hopper)
                                     : op.type == DataType::float32)
         continue;
@@ -51,10 +51,10 @@ class Blocks : public Examiner {
   }
 
   template <class Op>
-  static void examine_two_tilings_each_way(const Op& op) {
-    examine_two_tilings<Forward<Op>>(op);
-    examine_two_tilings<Backward<Op>>(op);
-    examine_two_tilings<BackpropWeights<Op>>(op);
+  static void examine_two_tilings_each_way(const Op& op, const std::string& suffix = "") {
+    examine_two_tilings<Forward<Op>>(op, suffix);
+    examine_two_tilings<Backward<Op>>(op, suffix);
+    examine_two_tilings<BackpropWeights<Op>>(op, suffix);
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Blocks, testing::Values(Guise::own, Guise::gpu),
@@ -214,19 +214,25 @@ TEST_P(AllBlocks, OtherLayersAndLayouts) {
       2, 16, 24, {5, 4}, 3, 1, 2, 1, 1, true, {}, {1, 0}, DataType::bfloat16, Layout::nhwc});
 }
 
+TEST_P(AllBlocks, VolumesStackedOrNot) {
+  Conv3d op = ragged_volumes(DataType::bfloat16);
+  examine_two_tilings_each_way(op);
+  examine_two_tilings_each_way(op, "-unstacked");
+  op.filter = {2, 3, 3};
+  op.padding = {3, 1, 0};
+  examine_two_tilings<Backward<Conv3d>>(op, "-unstacked");
+  op.stride = {1, 2, 3};
+  examine_two_tilings<Forward<Conv3d>>(op, "-unstacked");
+  examine_two_tilings<BackpropWeights<Conv3d>>(op, "-unstacked");
+}
+
 TEST_P(AllBlocks, HeadsThatInterleaveOrAreShared) {
   target().disabled_families = {"clblast", "gemm", "gemv", "tiny"};
   for (const char* strides :
        {"b_strides.head=16 b_strides.row=48", "b_strides.head=0", "b_strides.batch=0"}) {
-    const Report report =
-        verify(context(),
-               Problem{std::string{"forward matmul batch=2 m=20 n=24 k=16 transpose_b=true heads=3 "
-                                   "a_strides.head=16 a_strides.row=144 type=bfloat16 "} +
-                       strides});
-    EXPECT_THAT(report.candidates,
-                testing::Each(testing::Field(&CandidateReport::outcome,
-                                             testing::AnyOf(Outcome::verified, Outcome::declined))))
-        << report;
+    expect_verified(std::string{"forward matmul batch=2 m=20 n=24 k=16 transpose_b=true heads=3 "
+                                "a_strides.head=16 a_strides.row=144 type=bfloat16 "} +
+                    strides);
   }
 }
 

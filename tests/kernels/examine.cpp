@@ -52,6 +52,13 @@ void Examiner::TearDown() {
   state_of(context()).search = Search::standard;
 }
 
+Report Examiner::expect_verified(const std::string& problem) {
+  Report report = verify(context(), Problem{problem});
+  for (const CandidateReport& row : report.candidates)
+    EXPECT_THAT(row.outcome, testing::AnyOf(Outcome::verified, Outcome::declined)) << report;
+  return report;
+}
+
 bool Examiner::same_bits(std::span<const float> first, std::span<const float> second) {
   return std::ranges::equal(std::as_bytes(first), std::as_bytes(second));
 }

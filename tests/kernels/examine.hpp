@@ -73,6 +73,9 @@ class Examiner : public testing::TestWithParam<Guise> {
           << op << " with " << name;
   }
 
+  // Against the reference kernel, where the host has no exact result. Returns the report.
+  static Report expect_verified(const std::string& problem);
+
  private:
   static bool same_bits(std::span<const float> first, std::span<const float> second);
 

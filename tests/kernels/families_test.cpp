@@ -55,10 +55,11 @@ TEST_P(Families, Channels) {
 
 TEST_P(Families, NormalisationsReferenceInTeams) {
   target().device.max_work_group = std::min<std::int64_t>(target().device.max_work_group, 64);
-  const Report report =
-      verify(context(), Problem{"backward batch_norm batch=30 channels=1 input=6"});
-  for (const std::string& name : usable(report.candidates))
-    EXPECT_EQ(row_of(report, name).outcome, Outcome::verified) << report;
+  expect_verified("backward batch_norm batch=30 channels=1 input=6");
+}
+
+TEST_P(Families, ReductionsOfRowsThatStartBetweenVectors) {
+  expect_verified("forward reduce function=argmax axes=1 input=3x167");
 }
 
 TEST_P(Families, DotProductsOfWholeVectors) {

@@ -25,6 +25,12 @@ inline const std::vector<Units> all_units{
     {"xe2", "dpas2d", "128x128-32x64-256-registers", DataType::bfloat16},
 };
 
+// Ragged each way, and with another reach along each axis.
+inline Conv3d ragged_volumes(DataType type) {
+  return {2,         20,        70, {5, 3, 6}, {3, 1, 2}, {1, 0, 1},
+          {1, 1, 1}, {2, 1, 1}, 1,  true,      type,      Layout::nhwc};
+}
+
 class UnitsExaminer : public Examiner {
  protected:
   // With each kind of units in turn: the device's own, or on any other device, all as stand-ins.

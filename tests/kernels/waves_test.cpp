@@ -59,6 +59,14 @@ TEST_P(Waves, AFullTileIsRightInEachDirection) {
   });
 }
 
+TEST_P(Waves, FetchAVolumesPlanesWhereTheyLie) {
+  for_each_kind([](Units units) {
+    if (units.gpu != std::string{"rdna4"}) return;
+    units.full_tile += "-unstacked";
+    examine_full_tile_each_way(units, ragged_volumes(units.type));
+  });
+}
+
 // Small enough for Oclgrind, which finds a missing barrier.
 TEST_P(Waves, MultiplyTwoSteps) {
   for_each_kind([](const Units& units) {
@@ -100,6 +108,14 @@ TEST_P(AllWaves, EveryTransposeAndALongSum) {
     }
     examine_full_tile<Forward<Dense>>(
         units, Dense{.batch = 16, .inputs = 8200, .outputs = 8, .bias = true});
+  });
+}
+
+TEST_P(AllWaves, EachKindTakesVolumes) {
+  for_each_kind([](Units units) {
+    if (!units.takes_patches() || !detail::is_narrow(units.type)) return;
+    units.full_tile += "-unstacked";
+    examine_full_tile_each_way(units, ragged_volumes(units.type));
   });
 }
 

@@ -121,3 +121,12 @@ def test_clip_gradients(check, max_norm):
     torch.nn.utils.clip_grad_norm_(weights, max_norm)
     fields = {"size": len(weights), "max_norm": max_norm}
     check("forward clip_gradients", fields, given, {"grad_weights": weights.grad})
+
+
+@pytest.mark.parametrize(("count", "padded_size"), [(1, 0), (32, 0), (7, 5000)])
+def test_concatenate(check, count, padded_size):
+    parts = {f"part_{i}": values(upto(9000)) for i in range(count)}
+    whole = torch.cat([F.pad(x, (0, max(padded_size - len(x), 0))) for x in parts.values()])
+    fields = {"sizes": [len(x) for x in parts.values()], "padded_size": padded_size}
+    check("forward concatenate", fields, parts, {"whole": whole})
+    check("backward concatenate", fields, {"whole": whole}, parts)

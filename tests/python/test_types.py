@@ -220,6 +220,31 @@ def test_mixed_precision_steps_follow_a_grad_scaler(context, each_candidate):
         np.testing.assert_array_equal(copy, ours.astype(np.float16))
 
 
+def test_each_of_adams_parts_has_its_own_count_of_steps(each_candidate):
+    counts = np.float32([0, 7, 300])
+    gradient = np.linspace(1, 2, 96, dtype=np.float32).reshape(3, 32)
+    steps = counts[:, None] + 1.0
+    exact = -0.1 / (1 - 0.9**steps) / np.sqrt(0.001 / (1 - 0.999**steps)) * np.ones((3, 32))
+    for adam in each_candidate("forward adam size=96 loss_scaling=true parts=3"):
+        state = {name: np.zeros_like(gradient) for name in ("weights", "mean", "mean_square")}
+        scaling = {"loss_scale": np.float32([1]), "overflow": np.float32([0])}
+        adam.run(grad_weights=gradient, **state, **scaling, steps_taken=counts, learning_rate=1)
+        np.testing.assert_allclose(state["weights"], exact, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("problem", "cause"),
+    [
+        ("adam size=96 parts=3", "needs loss_scaling"),
+        ("adam size=96 loss_scaling=true parts=4", "a multiple of 16 times parts"),
+        ("concatenate sizes=" + "x".join("1" * 33), "sizes has 33 parts"),
+    ],
+)
+def test_parts_that_do_not_fit_are_refused(context, problem, cause):
+    with pytest.raises(kernpick.Error, match=cause):
+        kernpick.Operation(context, "forward " + problem)
+
+
 def test_an_array_of_another_type_is_refused(context):
     add = kernpick.Operation(context, "forward add batch=1 size=3", type=ml_dtypes.bfloat16)
     assert (add.dtype("a"), add.size("a")) == ("bfloat16", 3)

@@ -16,7 +16,7 @@ double slope(const Activation& activation, double x);
 // The accuracy contract, for a sum of products of values uniform in [-1, 1].
 Tolerance sum_tolerance(std::int64_t terms, Precision precision, DataType type = DataType::float32);
 
-// For Conv2d, ConvTranspose2d and Dense.
+// For Dense and the convolutions. Conv3d must give all three of each size.
 template <class Op>
 Example<typename Op::ForwardArgs> forward_example(const Op& op, Precision precision);
 template <class Op>

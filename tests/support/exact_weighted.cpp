@@ -51,6 +51,29 @@ void each_term(const ConvTranspose2d& op, Term term) {
         [&](Index output, Index weight, Index input) { term(input, weight, output); });
 }
 
+// Each plane of the output meets planes of the input as a 2-D layer would.
+template <class Term>
+void each_term(const Conv3d& op, Term term) {
+  const auto flat = [](const Axes& sizes) { return Size2d{sizes.at(1), sizes.at(2)}; };
+  const Conv2d plane{op.batch,        op.in_channels,    op.out_channels,
+                     flat(op.input),  flat(op.filter),   flat(op.padding),
+                     flat(op.stride), flat(op.dilation), op.groups};
+  const Axes output = op.output_size();
+  const auto deepened = [](Index at, const Axes& sizes, Index z) {
+    const Index area = sizes[1] * sizes[2];
+    return (at / area * sizes[0] + z) * area + at % area;
+  };
+  for (Index out_z = 0; out_z < output[0]; ++out_z) {
+    for (Index tap = 0; tap < op.filter[0]; ++tap) {
+      const Index z = out_z * op.stride[0] + tap * op.dilation[0] - op.padding[0];
+      if (z < 0 || z >= op.input[0]) continue;
+      each_term(plane, [&](Index i, Index w, Index o) {
+        term(deepened(i, op.input, z), deepened(w, op.filter, tap), deepened(o, output, out_z));
+      });
+    }
+  }
+}
+
 template <class Term>
 void each_term(const Dense& op, Term term) {
   for (Index n = 0; n < op.batch; ++n) {
@@ -61,6 +84,9 @@ void each_term(const Dense& op, Term term) {
     }
   }
 }
+
+Activation activation_of(const auto& op) { return op.activation; }
+Activation activation_of(const Conv3d& /*op*/) { return Activation::none; }
 
 class Sums {
  public:
@@ -73,7 +99,7 @@ class Sums {
 
   [[nodiscard]] Operand result(Precision precision, const auto& op) const {
     Tolerance tolerance = sum_tolerance(std::max(1, std::ranges::max(terms_)), precision, op.type);
-    tolerance.absolute *= std::max(1.0, slope(op.activation, 0));
+    tolerance.absolute *= std::max(1.0, slope(activation_of(op), 0));
     return {{}, totals_, tolerance};
   }
 
@@ -82,10 +108,11 @@ class Sums {
   std::vector<int> terms_;
 };
 
-template <class Op>
-DataType weights_type(const Op& op) {
-  return op.weights_type.value_or(op.type);
-}
+DataType weights_type(const auto& op) { return op.weights_type.value_or(op.type); }
+DataType weights_type(const Conv3d& op) { return op.type; }
+
+Index pixels_in(Size2d size) { return size.height * size.width; }
+Index pixels_in(const Axes& sizes) { return sizes.at(0) * sizes.at(1) * sizes.at(2); }
 
 std::vector<float> drawn(std::size_t bytes, DataType type, unsigned seed) {
   return rounded(random_values(bytes / element_bytes(type), seed), type);
@@ -103,8 +130,8 @@ struct Tensors {
         pixels(op.bias ? grad_output.size() / op.batch / bias.size() : 0) {
     // A gradient call is told the output, so any will do.
     for (const float sum : random_values(grad_output.size(), 5, 2)) {
-      grad_sum.push_back(grad_output[output.size()] * slope(op.activation, sum));
-      output.push_back(static_cast<float>(activated(op.activation, sum)));
+      grad_sum.push_back(grad_output[output.size()] * slope(activation_of(op), sum));
+      output.push_back(static_cast<float>(activated(activation_of(op), sum)));
     }
     output = rounded(output, op.type);
   }
@@ -117,8 +144,8 @@ struct Tensors {
 };
 
 template <class Value>
-std::vector<Value> channels_last(const std::vector<Value>& values, Index count, Size2d size) {
-  const Index pixels = size.height * size.width, channels = std::ssize(values) / count / pixels;
+std::vector<Value> channels_last(const std::vector<Value>& values, Index count, Index pixels) {
+  const Index channels = std::ssize(values) / count / pixels;
   std::vector<Value> moved(values.size());
   for (Index at = 0; at < std::ssize(values); ++at)
     moved[(at / pixels / channels * pixels + at % pixels) * channels + at / pixels % channels] =
@@ -134,13 +161,13 @@ Operand stored(const Op& op, Role role, Operand operand) {
   operand.type = role == Role::input || role == Role::output ? op.type : weights_type(op);
   if constexpr (requires { op.layout; }) {
     if (op.layout == Layout::nchw || role == Role::bias) return operand;
-    const Index filters = std::is_same_v<Op, Conv2d> ? op.out_channels : op.in_channels;
+    const Index filters = std::is_same_v<Op, ConvTranspose2d> ? op.in_channels : op.out_channels;
     const Index count = role == Role::weights ? filters : op.batch;
-    const Size2d size = role == Role::weights ? op.filter
-                        : role == Role::input ? op.input
-                                              : op.output_size();
-    operand.values = channels_last(operand.values, count, size);
-    operand.exact = channels_last(operand.exact, count, size);
+    const Index pixels = pixels_in(role == Role::weights ? op.filter
+                                   : role == Role::input ? op.input
+                                                         : op.output_size());
+    operand.values = channels_last(operand.values, count, pixels);
+    operand.exact = channels_last(operand.exact, count, pixels);
   }
   return operand;
 }
@@ -158,7 +185,7 @@ Example<typename Op::ForwardArgs> forward_example(const Op& op, Precision precis
   Operand output = sums.result(precision, op);
   for (std::size_t at = 0; at < output.exact.size(); ++at) {
     const double bias = op.bias ? given.bias[given.channel_of(at)] : 0;
-    output.exact[at] = activated(op.activation, output.exact[at] + bias);
+    output.exact[at] = activated(activation_of(op), output.exact[at] + bias);
   }
   Example<Args> example;
   example.add(&Args::input, stored(op, Role::input, {given.input}));
@@ -179,7 +206,7 @@ Example<typename Op::BackwardArgs> backward_example(const Op& op, Precision prec
   example.add(&Args::grad_output, stored(op, Role::output, {given.grad_output}));
   example.add(&Args::weights, stored(op, Role::weights, {given.stored_weights}));
   example.add(&Args::grad_input, stored(op, Role::input, sums.result(precision, op)));
-  if (op.activation != Activation::none)
+  if (activation_of(op) != Activation::none)
     example.add(&Args::output, stored(op, Role::output, {given.output}));
   return example;
 }
@@ -195,7 +222,7 @@ Example<typename Op::BackpropWeightsArgs> weights_example(const Op& op, Precisio
   example.add(&Args::input, stored(op, Role::input, {given.input}));
   example.add(&Args::grad_output, stored(op, Role::output, {given.grad_output}));
   example.add(&Args::grad_weights, stored(op, Role::weights, sums.result(precision, op)));
-  if (op.activation != Activation::none)
+  if (activation_of(op) != Activation::none)
     example.add(&Args::output, stored(op, Role::output, {given.output}));
   if (op.bias) {
     Sums bias{given.bias.size()};
@@ -216,6 +243,7 @@ Example<typename Op::BackpropWeightsArgs> weights_example(const Op& op, Precisio
 
 PROVIDE(Conv2d);
 PROVIDE(ConvTranspose2d);
+PROVIDE(Conv3d);
 PROVIDE(Dense);
 
 }  // namespace kernpick::test

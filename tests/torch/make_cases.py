@@ -519,6 +519,13 @@ def loss_scaling():
         store(problem, given | {"steps_taken": 5 * one}, after)
 
 
+def concatenation():
+    parts = {f"part_{i}": values(size) for i, size in enumerate([3, 9, 1])}
+    whole = torch.cat([F.pad(each, (0, max(4 - len(each), 0))) for each in parts.values()])
+    store("forward concatenate sizes=3x9x1 padded_size=4", parts, {"whole": whole})
+    store("backward concatenate sizes=3x9x1 padded_size=4", {"whole": whole}, parts)
+
+
 for group in (
     products,
     activations,
@@ -537,6 +544,7 @@ for group in (
     attention,
     image_layers,
     logarithms,
+    concatenation,
 ):
     group()
 lines = ",\n".join(map(json.dumps, cases))

@@ -144,6 +144,9 @@ struct KERNPICK_API Adam {
   float weight_decay = 0;
   DataType type = DataType::float32;
   bool loss_scaling = false;
+  // With loss scaling: the weights are so many equal parts, each of a multiple of 16 elements and
+  // with its own count of steps.
+  std::int64_t parts = 1;
 
   struct ForwardArgs {
     Memory grad_weights{};
@@ -155,8 +158,8 @@ struct KERNPICK_API Adam {
     Memory rounded_weights{};
     Memory loss_scale{};
     Memory overflow{};
-    Memory
-        steps_taken{};  // with loss scaling, in place of `step`: one float, the steps before this
+    // With loss scaling, in place of `step`: the steps before this, as a float for each part.
+    Memory steps_taken{};
   };
 
   [[nodiscard]] std::int64_t output_size() const { return size; }
@@ -175,6 +178,7 @@ struct KERNPICK_API AdamW {
   float weight_decay = 0.01F;
   DataType type = DataType::float32;
   bool loss_scaling = false;
+  std::int64_t parts = 1;
 
   using ForwardArgs = Adam::ForwardArgs;
 

@@ -134,14 +134,16 @@ struct Choice {
 
   [[nodiscard]] Program program(const BlockOperand& a, const BlockOperand& b,
                                 const Device& device) const {
-    return Program{kernel.file,
-                   {{"A_ALONG_DEPTH", a.along_depth()},
-                    {"B_ALONG_DEPTH", b.along_depth()},
-                    {"BLOCKS_M", tiling.blocks_m},
-                    {"BLOCKS_N", tiling.blocks_n},
-                    {"STAGES", tiling.stages},
-                    {"FULL_PRECISION", kernel.splits_floats},
-                    {"STAND_IN", device.has_stand_ins}}}
+    return Program{
+        kernel.file,
+        {{"A_ALONG_DEPTH", a.along_depth()},
+         {"B_ALONG_DEPTH", b.along_depth()},
+         {"IMAGES_HAVE_TAPS", a.patches.images_have_taps() || b.patches.images_have_taps()},
+         {"BLOCKS_M", tiling.blocks_m},
+         {"BLOCKS_N", tiling.blocks_n},
+         {"STAGES", tiling.stages},
+         {"FULL_PRECISION", kernel.splits_floats},
+         {"STAND_IN", device.has_stand_ins}}}
         .with(kernel.defines(tiling, device))
         .storing({a.type()});
   }
@@ -152,7 +154,8 @@ void multiply_blocks(Plan& plan, const BlockProduct& product, const Choice& choi
   const BlockTiling& tiling = choice.tiling;
   const Destination& c = product.c;
   const Extents size{c.count, product.a.line_blocks(), product.b.line_blocks(), product.a.steps()};
-  plan.require(support_program(c.storage(DataType::float32)));  // another batch may be split
+  plan.require(
+      support_program(plan.device(), c.storage(DataType::float32)));  // another batch may be split
 
   const Plan::Scope scope{plan};
   const BlockOperand b = choice.turns_b(product.b.type(), product.b.columns)

@@ -32,13 +32,16 @@ struct Reach {
 };
 
 // Matrices of places (image, y, x) by columns (tap in y, tap in x, channel). The channels are
-// adjacent, and the base is aligned.
+// adjacent, and the base is aligned. Images that are a volume's planes have taps too, and then no
+// stride and no `run`.
 struct Patches {
   Address base;
   Index channels;
   Reach x, y{}, image{};
   Level run{};  // of matrices, which lie along the images unless the stride is 0
   Level runs{};
+
+  [[nodiscard]] bool images_have_taps() const { return image.taps > 1 || image.first != 0; }
 };
 
 // Which way an operand's columns run. Its lines are the rows of c, or the columns.
@@ -62,7 +65,8 @@ struct BlockOperand {
     return patches.image.boxes() * patches.y.boxes() * patches.x.boxes();
   }
   [[nodiscard]] Index column_blocks() const {
-    return patches.y.taps * patches.x.taps * ceil_div(patches.channels, chunk());
+    return patches.image.taps * patches.y.taps * patches.x.taps *
+           ceil_div(patches.channels, chunk());
   }
   [[nodiscard]] Index line_blocks() const { return along_depth() ? row_blocks() : column_blocks(); }
   [[nodiscard]] Index steps() const { return along_depth() ? column_blocks() : row_blocks(); }

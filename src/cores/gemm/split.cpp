@@ -51,7 +51,7 @@ void launch_product(Plan& plan, const Product& product, const TileGrid& grid) {
       !is_narrow(product.type()) || product.a.columns.has_batch() || product.as_tuned().k() >= 1024;
   plan.require(for_whole);
   if (may_split) plan.require(for_splits);
-  if (may_split) plan.require(support_program(whole.storage(DataType::float32)));
+  if (may_split) plan.require(support_program(plan.device(), whole.storage(DataType::float32)));
   const Index m = product.m();
   const Index n = product.n();
   const Index outputs = product.count * m * n;

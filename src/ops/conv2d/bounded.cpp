@@ -70,15 +70,6 @@ bool fetches_runs(const Pass& pass) {
          3 * ceil_div(taps * channels, chunk) <= 2 * taps * ceil_div(channels, chunk);
 }
 
-Reach under_filter(Reach pixels, const Extent& axis) {
-  pixels.places = axis.output;
-  pixels.taps = axis.filter;
-  pixels.first = -axis.padding;
-  pixels.stride = axis.stride;
-  pixels.dilation = axis.dilation;
-  return pixels;
-}
-
 Patches input_patches(Plan& plan, const Pass& pass) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
   const Range columns = fetches_runs(pass) ? Range{-x.padding, x.span() - x.padding} : Range{};
@@ -220,6 +211,15 @@ void add_backward_in_runs(Plan& plan, const Pass& pass, const MainLoop& loop) {
 }
 
 }  // namespace
+
+Reach under_filter(Reach pixels, const Extent& axis) {
+  pixels.places = axis.output;
+  pixels.taps = axis.filter;
+  pixels.first = -axis.padding;
+  pixels.stride = axis.stride;
+  pixels.dilation = axis.dilation;
+  return pixels;
+}
 
 bool is_pointwise_in_nhwc(const Pass& pass) {
   const auto is_pointwise = [](const Extent& axis) {

@@ -18,6 +18,9 @@ bool multiplies_weights_transposed(const Pass& pass);
 // A backward pass leaves alone the pixels that no tap reaches.
 void multiply_bounded_patches(Plan& plan, const Pass& pass, const MainLoop& loop);
 
+// An axis of pixels, as the filter's outputs and taps meet them.
+Reach under_filter(Reach pixels, const Extent& axis);
+
 // A filter that meets each pixel once, and alone, can take the batch as one row of them. Any other
 // pass stays as it is.
 bool is_pointwise_in_nhwc(const Pass& pass);

@@ -28,7 +28,7 @@ Convolution convolution_of(const Job<Conv2d>& job) {
           job.op.layout};
 }
 
-Fields fields_of(Conv2d& op) { return filter_fields(op, {"extra_padding", &op.extra_padding, 0}); }
+Fields fields_of(Conv2d& op) { return fields_in_2d(op, {"extra_padding", &op.extra_padding, 0}); }
 
 Definition<Conv2d, Convolution> definition() {
   return convolution(

@@ -84,24 +84,31 @@ Arguments weighted_arguments(Direction direction);
 
 void require_groups(Index in_channels, Index out_channels, Index groups);
 
-// The fields of Conv2d and ConvTranspose2d, which differ in one.
+// The fields that every convolution starts with, and then the rest.
 template <class Op>
-Fields filter_fields(Op& op, const Field& own) {
-  return {required("batch", &op.batch),
-          required("in_channels", &op.in_channels),
-          required("out_channels", &op.out_channels),
-          varying(required("input", &op.input)),
-          required("filter", &op.filter),
-          {"padding", &op.padding, 0},
-          {"stride", &op.stride, 1},
-          {"dilation", &op.dilation, 1},
-          {"groups", &op.groups, 1},
-          {"bias", &op.bias},
-          {"activation", &op.activation},
-          own,
-          {"type", &op.type},
-          {"layout", &op.layout},
-          {"weights_type", &op.weights_type}};
+Fields filter_fields(Op& op, const Fields& rest) {
+  Fields fields{required("batch", &op.batch),
+                required("in_channels", &op.in_channels),
+                required("out_channels", &op.out_channels),
+                varying(required("input", &op.input)),
+                required("filter", &op.filter),
+                {"padding", &op.padding, 0},
+                {"stride", &op.stride, 1},
+                {"dilation", &op.dilation, 1},
+                {"groups", &op.groups, 1},
+                {"bias", &op.bias}};
+  fields.insert(fields.end(), rest.begin(), rest.end());
+  return fields;
+}
+
+// Those of Conv2d and ConvTranspose2d, which differ in one.
+template <class Op>
+Fields fields_in_2d(Op& op, const Field& own) {
+  return filter_fields(op, {{"activation", &op.activation},
+                            own,
+                            {"type", &op.type},
+                            {"layout", &op.layout},
+                            {"weights_type", &op.weights_type}});
 }
 
 // What the definitions of Conv2d, ConvTranspose2d and Dense have in common.

@@ -53,7 +53,7 @@ Index room_for_splits(const Plan& plan, const Pass& pass) {
 
 void in_splits(Plan& plan, const Pass& pass, Index splits,
                const std::function<void(Address, Address, bool)>& launch) {
-  plan.require(support_program());  // another batch may have more splits
+  plan.require(support_program(plan.device()));  // another batch may have more splits
   if (splits == 1) return launch(pass.weights, pass.bias, pass.accumulate);
 
   const Index weights = pass.geometry.weights();

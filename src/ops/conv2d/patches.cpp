@@ -137,7 +137,7 @@ void multiply_phases_apart(Plan& plan, const Pass& pass, const MainLoop& loop) {
 void add_backward(Plan& plan, const Pass& pass, const MainLoop& loop) {
   const bool is_bounded = suits_bounded_patches(pass, loop);
   if (!reaches_every_pixel(pass.geometry)) {
-    plan.require(support_program({pass.input.type}));
+    plan.require(support_program(plan.device(), {pass.input.type}));
     if (!pass.accumulate) clear(plan, pass.input, pass.inputs().elements());
   } else if (pass.geometry.x.stride > 1 && pass.layout == Layout::nchw && !plan.device().is_cpu &&
              !is_bounded) {

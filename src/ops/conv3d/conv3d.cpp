@@ -74,8 +74,26 @@ void add_plainly(Plan& plan, const Volumes& job) {
          job["grad_bias"]);
 }
 
+// Stacks fill the blocks better where channels are few, so the best guess of them stays standard.
+CandidateList<Volumes> unstacked_first(std::vector<CandidateFor<Volumes>> unstacked,
+                                       CandidateList<Volumes> stacked) {
+  if (unstacked.empty()) return stacked;
+  for (std::size_t rank = 1; rank < stacked.list.size(); ++rank)
+    stacked.list[rank].standard = false;
+  std::ranges::move(stacked.list, std::back_inserter(unstacked));
+  return {std::move(unstacked)};
+}
+
 std::vector<Family<Volumes>> families(Direction /*direction*/) {
   std::vector<Family<Volumes>> all = stacked_families();
+  for (Family<Volumes>& family : all) {
+    const auto* loops = std::ranges::find(main_loop_families, family.name, &MainLoopFamily::name);
+    if (loops == main_loop_families.end()) continue;
+    family.candidates = [loops, stacked = family.candidates](const Volumes& tuned,
+                                                             const Target& target) {
+      return unstacked_first(unstacked_candidates(tuned, target, *loops), stacked(tuned, target));
+    };
+  }
   all.push_back({reference_name, always<Volumes, add_plainly>});
   return all;
 }
@@ -99,18 +117,7 @@ std::vector<Tensor> tensors_of(const Volumes& job, Precision precision) {
 }
 
 Fields fields_of(Conv3d& op) {
-  return {required("batch", &op.batch),
-          required("in_channels", &op.in_channels),
-          required("out_channels", &op.out_channels),
-          varying(required("input", &op.input)),
-          required("filter", &op.filter),
-          {"padding", &op.padding, 0},
-          {"stride", &op.stride, 1},
-          {"dilation", &op.dilation, 1},
-          {"groups", &op.groups, 1},
-          {"bias", &op.bias},
-          {"type", &op.type},
-          {"layout", &op.layout}};
+  return filter_fields(op, {{"type", &op.type}, {"layout", &op.layout}});
 }
 
 Definition<Conv3d, Volumes> definition() {

@@ -39,4 +39,8 @@ struct Volumes : Invocation {
 // Those of 2-D convolution, on images whose channels include the filter's depth.
 std::vector<Family<Volumes>> stacked_families();
 
+// Those of a family of block loops that need no such copy. Most problems have none.
+std::vector<CandidateFor<Volumes>> unstacked_candidates(const Volumes& tuned, const Target& target,
+                                                        const MainLoopFamily& family);
+
 }  // namespace kernpick::detail

@@ -39,7 +39,7 @@ Convolution convolution_of(const Job<ConvTranspose2d>& job) {
 }
 
 Fields fields_of(ConvTranspose2d& op) {
-  return filter_fields(op, {"output_padding", &op.output_padding, 0});
+  return fields_in_2d(op, {"output_padding", &op.output_padding, 0});
 }
 
 Definition<ConvTranspose2d, Convolution> definition() {

@@ -147,7 +147,7 @@ void add_stretches(Plan& plan, const Norm& job, const Teams& teams) {
                         job["input"], job["weights"], job["bias"], job["output"]);
   }
 
-  plan.require(support_program());  // a larger batch may have partial sums
+  plan.require(support_program(plan.device()));  // a larger batch may have partial sums
   const Index items_per_row = teams.packed(1, size).teams * teams.lanes;
   const Index count =
       job.has_weight_gradients()

@@ -43,6 +43,7 @@ struct Optimizer : Invocation {
   bool loss_scaling;
   Rule rule;
   State first, second{};
+  Index parts = 1;
 };
 
 void add_steps(Plan& plan, const Optimizer& job, Index width) {
@@ -51,9 +52,10 @@ void add_steps(Plan& plan, const Optimizer& job, Index width) {
   const bool is_adam = rule.kind == shared::ADAM;
   const auto launch = [&](const auto& mean_correction, const auto& root_correction) {
     launch_map(plan, "optimizer", "optimize", {job.type}, job.size, width, rule,
-               job.scalar("learning_rate"), mean_correction, root_correction, job["loss_scale"],
-               job["overflow"], is_adam ? job["steps_taken"] : Address{}, job["grad_weights"],
-               job["weights"], state(job.first), state(job.second), job["rounded_weights"]);
+               job.scalar("learning_rate"), mean_correction, root_correction,
+               int32(job.size / job.parts), job["loss_scale"], job["overflow"],
+               is_adam ? job["steps_taken"] : Address{}, job["grad_weights"], job["weights"],
+               state(job.first), state(job.second), job["rounded_weights"]);
   };
   if (!is_adam || job.loss_scaling) return launch(1.0F, 1.0F);
   // The share of a running mean that is not its start at zero.
@@ -88,7 +90,7 @@ std::vector<Tensor> tensors_of(const Optimizer& job, Precision /*precision*/) {
               .only_if(is_narrow(job.type) && job.gives("rounded_weights"), Tensor::Use::forbidden),
           scaling_tensor("loss_scale", job.loss_scaling, {1, 2}),
           scaling_tensor("overflow", job.loss_scaling, {0, 0}),
-          scaling_tensor("steps_taken", job.loss_scaling, {600, 700})};
+          scaling_tensor("steps_taken", job.loss_scaling, {600, 700}, job.parts)};
 }
 
 Optimizer optimizer_of(const Job<Sgd>& job) {
@@ -139,10 +141,14 @@ Optimizer optimizer_of(const Job<AdamOrAdamW>& job) {
   constexpr float below_one = 1 - 0x1p-24F;
   require_between("beta1", op.beta1, 0, below_one);
   require_between("beta2", op.beta2, 0, below_one);
+  if (op.parts > 1 && !op.loss_scaling) refuse("parts is {}, and needs loss_scaling", op.parts);
+  if (op.parts > 1 && op.size % (16 * op.parts) != 0)
+    refuse("size is {}, and a multiple of 16 times parts ({}) is needed", op.size, op.parts);
   Rule rule{shared::ADAM,       op.beta1,          op.beta2, op.epsilon, 0, 0,
             std::log(op.beta1), std::log(op.beta2)};
   (std::is_same_v<AdamOrAdamW, AdamW> ? rule.decoupled_decay : rule.weight_decay) = op.weight_decay;
-  return {job, op.size, op.loss_scaling, rule, {"mean", true}, {"mean_square", true, true}};
+  return {job,     op.size, op.loss_scaling, rule, {"mean", true}, {"mean_square", true, true},
+          op.parts};
 }
 
 // The rule's own fields, with those that all have around them.
@@ -241,10 +247,13 @@ Definition<Op, Optimizer> adam(std::string_view name) {
   using F = Adam::ForwardArgs;
   return optimizer<Op>(name,
                        [](auto& op) -> Fields {
-                         return with_common_fields(op, {{"beta1", &op.beta1},
-                                                        {"beta2", &op.beta2},
-                                                        {"epsilon", &op.epsilon},
-                                                        {"weight_decay", &op.weight_decay}});
+                         Fields fields =
+                             with_common_fields(op, {{"beta1", &op.beta1},
+                                                     {"beta2", &op.beta2},
+                                                     {"epsilon", &op.epsilon},
+                                                     {"weight_decay", &op.weight_decay}});
+                         fields.push_back(varying({"parts", &op.parts, 1}));
+                         return fields;
                        },
                        {.tensors = {{"grad_weights", &F::grad_weights},
                                     {"weights", &F::weights},

@@ -173,7 +173,8 @@ CandidateList<Pool> long_rows_candidates(const Pool& job, const Target& target) 
 }
 
 void add_reference(Plan& plan, const Pool& job) {
-  const Program program = Program{"reference/pool.cl"}.storing({job.type});
+  const Program program =
+      Program{"reference/pool.cl", {{"IS_MAX", job.is_max}}}.storing({job.type});
   const Index group = small_group(plan.device());
   if (!job.is_forward() && is_narrow(job.type) && job.windows_overlap()) {
     return plan.launch_in_pieces(program, "backward_by_pixel",

@@ -42,8 +42,8 @@ void add_up(Plan& plan, Address terms, Index count, Address sum, bool accumulate
 
 // The sum of the weights of the rows that the mean is taken over, as a float in scratch.
 Address count_labels(Plan& plan, const LossJob& job, const Teams& teams) {
-  plan.require(support_program());  // a larger batch has several stretches
-  const Index length = std::min<Index>(rows_of(job), 8192);
+  plan.require(support_program(plan.device()));  // a larger batch has several stretches
+  const Index length = std::min<Index>(rows_of(job), 4096);
   const Index stretches = ceil_div(rows_of(job), length);
   const Address counts = plan.allocate(stretches + 1);
   teams.sharing(length, 4).launch(plan, rows_program(job), "count_labels", stretches, length,
@@ -94,18 +94,14 @@ void add_tiles(Plan& plan, const LossJob& job, const Tiles& tiles) {
   const Index batch = job.batch, classes = job.op.classes;
   const Address count =
       count_labels(plan, job, teams_for(plan.device(), classes, job.type).front());
-  const auto launch = [&](const char* kernel, const auto&... values) {
-    tiles.launch(plan, program, kernel, batch, classes, labelling(job.op), job["labels"], Address{},
-                 values...);
+  const Address losses = job["loss"] ? plan.allocate(tiles.count(batch, classes)) : Address{};
+  const auto launch = [&](const auto& of_loss) {
+    tiles.launch(plan, program, "gradient_and_losses", batch, classes, labelling(job.op),
+                 job["labels"], Address{}, of_loss, int32(job.accumulate), job["logits"], count,
+                 job["loss_scale"], job["grad_logits"], losses);
   };
-  if (job["loss"]) {
-    const Address losses = plan.allocate(tiles.count(batch, classes));
-    launch("tile_losses", job["logits"], count, losses);
-    add_up(plan, losses, tiles.count(batch, classes), job["loss"], job.accumulate);
-  }
-  if (!job.is_forward())
-    launch("backward", job.scalar("grad_loss"), int32(job.accumulate), job["logits"], count,
-           job["loss_scale"], job["grad_logits"]);
+  job.is_forward() ? launch(1.0F) : launch(job.scalar("grad_loss"));
+  if (losses) add_up(plan, losses, tiles.count(batch, classes), job["loss"], job.accumulate);
 }
 
 CandidateList<LossJob> short_rows_candidates(const LossJob& tuned, const Target& target) {

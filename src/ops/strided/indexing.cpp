@@ -31,7 +31,7 @@ struct IndexingJob : Invocation {
 template <auto gather, auto scatter>
 void add_either(Plan& plan, const IndexingJob& job) {
   const Indexing indexing = job.indexing();
-  if (job.may_clear) plan.require(support_program({indexing.output.base.type}));
+  if (job.may_clear) plan.require(support_program(plan.device(), {indexing.output.base.type}));
   if (job.may_clear && !job.accumulate)
     clear(plan, indexing.output.base, indexing.output.shape.count());
   (job.scatters ? scatter : gather)(plan, indexing);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "ops/strided/operands.hpp"
 
@@ -122,36 +123,66 @@ Index power_of_two_within(Index most) {
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(most, 1))));
 }
 
+// How finely a GPU shares out the work.
+struct Grain {
+  const char* name;
+  Index terms_per_lane, items_per_core;
+};
+constexpr auto grains =
+    std::to_array<Grain>({{"", 16, 2048}, {"more-lanes", 4, 2048}, {"more-parts", 16, 8192}});
+
 // How a pass shares out its work.
 struct Sharing {
-  Sharing(const Reduction& job, const Device& device, Index width, Index threads)
+  Sharing(const Reduction& job, const Device& device, Index width, Index threads,
+          const Grain& grain)
       : is_along(runs_along_reduced(job)) {
     const Index length =
         is_along && job.reduced.empty() ? 1 : (is_along ? job.reduced : job.kept)[0].size;
-    lines = ceil_div(length, width);
+    const auto splits_a_vector = [&](const JointAxis& axis) {
+      return axis.strides[of_input] % width != 0;
+    };
+    has_heads = !device.is_cpu && is_along && job.reduced.size() == 1 && length >= 16 * width &&
+                job.reduced[0].strides[of_input] == 1 && !job.indices &&
+                std::ranges::any_of(job.kept, splits_a_vector);
+    lines = ceil_div(length, width) + (has_heads ? 1 : 0);
     teams = is_along ? count_of(job.kept) : count_of(job.kept) / length * lines;
     terms = is_along ? count_of(job.reduced) / length * lines : count_of(job.reduced);
-    // Across, a few teams lie side by side so that they read whole cache lines.
+    // A team costs barriers, so it is no larger than it must be to fill the device, or to read
+    // whole cache lines. Across, a few teams lie side by side for that.
+    const Index items = device.cores * (device.is_cpu ? 4 : grain.items_per_core);
+    const Index wanted = std::max({terms / grain.terms_per_lane, items / teams, Index{8}});
     lanes = power_of_two_within(
-        std::min(terms / 4, is_along ? threads : threads / std::min<Index>(lines, 32)));
+        std::min({wanted, terms / 4, is_along ? threads : threads / std::min<Index>(lines, 32)}));
     // A lane's running sum must be short, and long enough to be worth a second pass.
-    const Index to_fill = device.cores * (device.is_cpu ? 4 : 2048) / (teams * lanes);
     const Index longest = device.is_cpu && !is_along ? 256 : 1024;
-    const Index parts = std::max(std::min(to_fill, terms / (lanes * (device.is_cpu ? 256 : 8))),
-                                 ceil_div(terms, lanes * longest));
+    const Index parts =
+        std::max(std::min(items / (teams * lanes), terms / (lanes * (device.is_cpu ? 256 : 8))),
+                 ceil_div(terms, lanes * longest));
     terms_per_part = round_up(ceil_div(terms, parts), lanes);
   }
 
   [[nodiscard]] Index parts() const { return ceil_div(terms, terms_per_part); }
 
-  bool is_along;
+  // The leading terms that are whole vectors, a fixed step apart and in the order of their indices.
+  [[nodiscard]] Index regular_terms(const JointAxis& across, const JointAxes& outer,
+                                    Index width) const {
+    if (across.strides[of_input] != 1 || outer.size() > 1) return 0;
+    if (outer.empty()) return is_along ? across.size / width - (has_heads ? 1 : 0) : terms;
+    const bool is_in_order = !is_along || across.strides[of_result] <= 1;
+    const bool is_whole =
+        outer[0].strides[of_input] % width == 0 && (!is_along || across.size % width == 0);
+    return is_in_order && is_whole ? terms : 0;
+  }
+
+  bool is_along, has_heads;
   Index lines, teams, terms, lanes, terms_per_part;
 };
 
 class Passes {
  public:
-  Passes(Plan& plan, const Reduction& job)
+  Passes(Plan& plan, const Reduction& job, const Grain& grain)
       : plan_(plan),
+        grain_(grain),
         width_(
             line_width(plan.device(),
                        {job.input, job.of_integers ? Address{0, 0, DataType::int64} : Address{}})),
@@ -164,7 +195,7 @@ class Passes {
   void add(const char* kernel, Reduction job) const {
     job.kept = in_memory_order(job.kept, of_input);
     job.reduced = in_memory_order(job.reduced, of_input);
-    const Sharing sharing{job, plan_.device(), width_, threads_};
+    const Sharing sharing{job, plan_.device(), width_, threads_, grain_};
     const bool has_indices = job.recipe.join == JOIN_INDEX_OF_LARGEST;
     if (sharing.parts() == 1)
       return launch(kernel, job, sharing, has_indices ? Address{} : job.output,
@@ -201,6 +232,8 @@ class Passes {
         .terms = sharing.terms,
         .terms_per_part = sharing.terms_per_part,
         .part_stride = results,
+        .regular_terms = job.indices ? 0 : sharing.regular_terms(across, job.reduced, width_),
+        .has_heads = sharing.has_heads,
         .before = job.recipe.before,
         .after = job.recipe.after,
         .count = job.count,
@@ -211,13 +244,23 @@ class Passes {
   }
 
   Plan& plan_;
+  Grain grain_;
   Index width_, threads_;
   Program program_;
 };
 
-void add_steps(Plan& plan, const ReduceJob& job) {
-  const Reduction reduction{job};
-  Passes{plan, reduction}.add("reduce_input", reduction);
+// They share a program. Only a GPU's large reductions repay a race.
+CandidateList<ReduceJob> strided_candidates(const ReduceJob& tuned, const Target& target) {
+  const bool is_large = strided(tuned, "input").shape.count() >= 1 << 22;
+  CandidateList<ReduceJob> candidates;
+  for (const Grain& grain : std::span{grains}.first(target.device.is_cpu ? 1 : grains.size())) {
+    const auto add_steps = [grain](Plan& plan, const ReduceJob& job) {
+      const Reduction reduction{job};
+      Passes{plan, reduction, grain}.add("reduce_input", reduction);
+    };
+    candidates.list.push_back({grain.name, is_large || candidates.list.empty(), add_steps});
+  }
+  return candidates;
 }
 
 void add_reference(Plan& plan, const ReduceJob& given) {
@@ -230,6 +273,10 @@ void add_reference(Plan& plan, const ReduceJob& given) {
                         int32(job.count), job.recipe.before, job.recipe.join, job.recipe.after,
                         plainly(job.kept, of_input, job.input), job.input,
                         plainly(job.kept, of_result, job.output), job.output);
+}
+
+std::vector<Family<ReduceJob>> families(Direction /*direction*/) {
+  return {{"strided", strided_candidates}, {reference_name, always<ReduceJob, add_reference>}};
 }
 
 Fields fields_of(Reduce& op) {
@@ -246,8 +293,9 @@ Definition<Reduce> definition() {
           .forward = arguments_of<F>({{{"input", &F::input}, {"output", &F::output}}}),
           .tensors = tensors_of,
           .flops = [](const ReduceJob& job) { return strided(job, "input").shape.count(); },
-          .families = strided_families<ReduceJob, add_steps, add_reference>,
-          .examples = {"axes=0x2 input=7x5x67", "function=argmax axes=0 input=4099x3"}};
+          .families = families,
+          .examples = {"axes=0x2 input=7x5x67", "function=argmax axes=0 input=4099x3",
+                       "function=argmin axes=1 input=5x1031"}};
 }
 
 }  // namespace
