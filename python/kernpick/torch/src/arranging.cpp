@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "bundles.hpp"
 #include "kernels.hpp"
 
 namespace kernpick::aten {
@@ -30,6 +31,16 @@ Tensor concatenate(std::vector<Tensor> parts, Index axis) {
   }
   sizes[axis] = total;
   Tensor whole = at::empty(sizes, options, format);
+  const auto is_one_stretch = [&](const Tensor& part) {
+    return is_worth_bundling(part) && part.scalar_type() == whole.scalar_type() &&
+           part.is_contiguous();
+  };
+  if (parts.size() > 2 && whole.is_contiguous() &&
+      c10::size_to_dim_(static_cast<int>(axis), sizes) == 1 &&
+      std::ranges::all_of(parts, is_one_stretch)) {
+    join(parts, whole);
+    return whole;
+  }
   for (Index first = 0; const Tensor& part : parts)
     whole.narrow(axis, std::exchange(first, first + part.size(axis)), part.size(axis)).copy_(part);
   return whole;

@@ -93,6 +93,19 @@ class BoxedKernel final : public c10::OperatorKernel {
   bool is_in_place_;
 };
 
+class KernelOnTheStack final : public c10::OperatorKernel {
+ public:
+  explicit KernelOnTheStack(StackKernel kernel) : kernel_(kernel) {}
+
+  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet /*keys*/,
+                  Values* stack) const {
+    kernel_(op, stack);
+  }
+
+ private:
+  StackKernel kernel_;
+};
+
 void redispatch_to_the_cpu(const c10::OperatorHandle& op, Values* stack) {
   op.redispatchBoxed(c10::DispatchKeySet{DispatchKey::CPU}, stack);
 }
@@ -123,6 +136,14 @@ void unboxing::define(std::string_view name, std::size_t count, const Kernel& ke
   for (const c10::OperatorHandle& op : overloads)
     register_kernel(
         op, torch::CppFunction::makeFromBoxedFunctor(std::make_unique<BoxedKernel>(op, kernel)));
+}
+
+void define_on_the_stack(std::string_view name, StackKernel kernel) {
+  for (const c10::OperatorHandle& op : overloads_of(name)) {
+    if (count_inputs(op) == op.schema().arguments().size())
+      register_kernel(
+          op, torch::CppFunction::makeFromBoxedFunctor(std::make_unique<KernelOnTheStack>(kernel)));
+  }
 }
 
 void define_as_on_the_cpu(std::initializer_list<std::string_view> names) {

@@ -83,6 +83,11 @@ void define(std::string_view name, Function function) {
   unboxing::define(name, function, static_cast<decltype(std::function{function})*>(nullptr));
 }
 
+// Serves each overload of the operation but those with `out`. The kernel takes its arguments from
+// the stack, and leaves its results there.
+using StackKernel = void (*)(const c10::OperatorHandle& op, Values* stack);
+void define_on_the_stack(std::string_view name, StackKernel kernel);
+
 // For operations whose kernels for the CPU only make views, or call other operations.
 void define_as_on_the_cpu(std::initializer_list<std::string_view> names);
 

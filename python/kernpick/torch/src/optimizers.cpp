@@ -1,10 +1,9 @@
 // Fused optimisers and GradScaler. None waits for the device.
+#include "bundles.hpp"
 #include "kernels.hpp"
 
 namespace kernpick::aten {
 namespace {
-
-using Tensors = std::vector<Tensor>;
 
 // The library steps through flat float32 buffers. All is checked first, since the host would repeat
 // a step that had begun.
@@ -15,8 +14,7 @@ void require_alike(const Tensors& weights, std::initializer_list<const Tensors*>
             "its weights are not dense float32");
     for (const Tensors* list : others)
       require(list->size() == weights.size() && (*list)[i].scalar_type() == at::kFloat &&
-              (*list)[i].sizes() == weights[i].sizes() &&
-              (*list)[i].strides() == weights[i].strides());
+              lie_alike((*list)[i], weights[i]));
   }
 }
 
@@ -35,25 +33,34 @@ void step_adam(const Tensors& weights, const Tensors& gradients, const Tensors& 
                bool is_amsgrad, bool maximises, const Tensor& scale, const Tensor& overflow) {
   require(!is_amsgrad && !maximises, "it has amsgrad or maximize");
   require_alike(weights, {&gradients, &means, &mean_squares});
+  require(steps.size() == weights.size() && std::ranges::all_of(steps, [](const Tensor& count) {
+            return count.numel() == 1 && count.scalar_type() == at::kFloat;
+          }));
   if (weights.empty()) return;
   const Scaling scaling{scale, overflow, weights.front()};
   const float learning_rate = rate.item().toFloat();
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    run_on<Forward<Op>>(weights[i],
-                        {.size = weights[i].numel(),
+  for (const Bundle& bundle : bundles_of({weights}, Padding::to_equal_sizes)) {
+    const Tensor weight = bundle.joined(weights), mean = bundle.joined(means),
+                 mean_square = bundle.joined(mean_squares);
+    run_on<Forward<Op>>(weight,
+                        {.size = weight.numel(),
                          .beta1 = beta1,
                          .beta2 = beta2,
                          .epsilon = epsilon,
                          .weight_decay = weight_decay,
-                         .loss_scaling = true},
-                        {.grad_weights = memory(gradients[i]),
-                         .weights = memory(weights[i]),
-                         .mean = memory(means[i]),
-                         .mean_square = memory(mean_squares[i]),
+                         .loss_scaling = true,
+                         .parts = std::ssize(bundle.places)},
+                        {.grad_weights = memory(bundle.joined(gradients)),
+                         .weights = memory(weight),
+                         .mean = memory(mean),
+                         .mean_square = memory(mean_square),
                          .learning_rate = learning_rate,
                          .loss_scale = memory(scaling.scale),
                          .overflow = memory(scaling.overflow),
-                         .steps_taken = memory(in_float32(steps.at(i) - 1))});
+                         .steps_taken = memory(bundle.unpadded().joined(steps) - 1)});
+    bundle.split(weight, weights);
+    bundle.split(mean, means);
+    bundle.split(mean_square, mean_squares);
   }
 }
 
@@ -66,32 +73,36 @@ void step_sgd(const Tensors& weights, const Tensors& gradients, const Tensors& v
   if (weights.empty()) return;
   const Scaling scaling{scale, overflow, weights.front()};
   const float learning_rate = rate.item().toFloat();
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const Tensor velocity = momentum == 0   ? Tensor{}
-                            : is_first_step ? velocities[i].zero_()
-                                            : velocities[i];
-    run_on<Forward<Sgd>>(weights[i],
-                         {.size = weights[i].numel(),
+  for (const Bundle& bundle : bundles_of({weights})) {
+    const Tensor weight = bundle.joined(weights),
+                 velocity = momentum == 0 ? Tensor{} : bundle.joined(velocities);
+    if (velocity.defined() && is_first_step) velocity.zero_();
+    run_on<Forward<Sgd>>(weight,
+                         {.size = weight.numel(),
                           .momentum = momentum,
                           .weight_decay = weight_decay,
                           .nesterov = is_nesterov,
                           .loss_scaling = true},
-                         {.grad_weights = memory(gradients[i]),
-                          .weights = memory(weights[i]),
+                         {.grad_weights = memory(bundle.joined(gradients)),
+                          .weights = memory(weight),
                           .velocity = memory(velocity),
                           .learning_rate = learning_rate,
                           .loss_scale = memory(scaling.scale),
                           .overflow = memory(scaling.overflow)});
+    bundle.split(weight, weights);
+    if (velocity.defined()) bundle.split(velocity, velocities);
   }
 }
 
 void unscale(const Tensors& gradients, const Tensor& overflow, const Tensor& inverse_scale) {
-  for (const Tensor& gradient : gradients) {
+  for (const Bundle& bundle : bundles_of({gradients})) {
+    const Tensor gradient = bundle.joined(gradients);
     if (gradient.numel() == 0) continue;
     const Tensor dense = without_gaps(gradient);
     run_on<Forward<FindOverflow>>(dense, {.size = dense.numel(), .type = layer_type({dense})},
                                   {.grad_weights = memory(dense), .overflow = memory(overflow)});
     gradient.mul_(inverse_scale.squeeze());
+    bundle.split(gradient, gradients);
   }
 }
 
