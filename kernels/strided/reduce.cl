@@ -167,9 +167,11 @@ INLINE void reduce(const Reducing job, const int type, local Vector* room, TENSO
   uint team = next_digit(&part, job.groups_per_part) * teams +
               (job.is_along ? item >> job.lane_bits : item & (teams - 1));
   const bool exists = team < job.teams;
-  const int column = job.is_along ? 0 : next_digit(&team, job.lines) * WIDTH;
-  const int columns = job.is_along ? 1 : min(WIDTH, job.length - column);
-  const int4 at = offsets_at(job.kept, team) + column * as_vector(job.across);
+  const int line = job.is_along ? 0 : next_digit(&team, job.lines);
+  const int columns = job.is_along    ? 1
+                      : job.is_spread ? quotient(job.length - 1 - line, job.lines) + 1
+                                      : min(WIDTH, job.length - line * WIDTH);
+  const int4 at = offsets_at(job.kept, team) + line * as_vector(job.between);
 
   const uint begin = part * job.terms_per_part;
   const uint end = exists ? min(begin + job.terms_per_part, (uint)job.terms) : 0;

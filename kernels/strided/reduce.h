@@ -6,8 +6,9 @@
 // `kept` is the result, and that of `reduced` counts the elements.
 typedef struct {
   Walk kept, reduced;
-  Strides across;
+  Strides across, between;  // from one element of a line to the next, and from line to line
   Int is_along, length;
+  Int is_spread;  // a line of results has every so many, so that neighbours take neighbours
   Divisor lines;
   Int teams, lane_bits;
   Divisor groups_per_part;

@@ -15,6 +15,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <vector>
 
 #include "runtime/compile.hpp"
 #include "runtime/devices.hpp"
@@ -39,6 +40,37 @@ std::map<cl_device_id, std::string> device_names() {
   return names;
 }
 
+// The Khronos loader cuts this list short as it reads it, in the environment itself. A helper would
+// then lack every driver but the first, so the list is noted as the library loads.
+class DriverList {
+ public:
+  DriverList() {
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+      if (std::string_view{*entry}.starts_with("OCL_ICD_FILENAMES=")) whole_ = entry_ = *entry;
+    }
+  }
+
+  // If the program has set the variable since, its own value stands.
+  [[nodiscard]] std::vector<char*> whole_environment() {
+    std::vector<char*> entries;
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+      entries.push_back(*entry == entry_ ? whole_.data() : *entry);
+    entries.push_back(nullptr);
+    return entries;
+  }
+
+ private:
+  const char* entry_ = nullptr;
+  std::string whole_;
+};
+
+// It is never destroyed, since a worker may start a helper while the process ends.
+DriverList& driver_list() {
+  static auto* const list = new DriverList;
+  return *list;
+}
+[[maybe_unused]] const DriverList& at_load = driver_list();
+
 // It gets a process group of its own, so that Ctrl-C does not reach it, and it prints nowhere.
 pid_t spawn(std::string program, int socket) {
   posix_spawn_file_actions_t files;
@@ -52,8 +84,8 @@ pid_t spawn(std::string program, int socket) {
 
   pid_t process = 0;
   const std::array<char*, 2> arguments{program.data(), nullptr};
-  const int error =
-      posix_spawnp(&process, program.c_str(), &files, &attributes, arguments.data(), environ);
+  const int error = posix_spawnp(&process, program.c_str(), &files, &attributes, arguments.data(),
+                                 driver_list().whole_environment().data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   return error == 0 ? process : 0;

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstring>
 #include <future>
 #include <thread>
 
@@ -88,6 +89,27 @@ TEST_F(Helpers, CompileAllThatASearchNeedsAndEndWithItsContext) {
   EXPECT_EQ(contexts, 1) << "no thread compiled";
   EXPECT_NE(kill(wait_for_helper(), 0), 0);
   EXPECT_EQ(files("programs").size(), 3U);
+}
+
+TEST_F(Helpers, GetTheListOfDriversThatTheLoaderHasCutShort) {
+  // This style starts the program anew, and so with the variable.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  constexpr const char* name = "OCL_ICD_FILENAMES";
+  char* const given = std::getenv(name);
+  std::optional<Variable> for_the_child;
+  if (given == nullptr) for_the_child.emplace(name, "first.so:second.so");
+  if (given != nullptr && !std::string_view{given}.starts_with("first.so"))
+    GTEST_SKIP() << "the variable is in use";
+  const auto start_a_helper = [&] {
+    if (given != nullptr) given[std::strcspn(given, ":")] = '\0';
+    const auto helper = detail::start_helper(helper_with(fmt::format(
+        "echo ${0} > '{1}.new'; mv '{1}.new' '{1}'", name, (folder / "list").string())));
+    wait_until([&] { return fs::exists(folder / "list"); });
+    std::fputs(contents(folder / "list").c_str(), stderr);
+    fs::remove_all(folder);
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(start_a_helper(), testing::ExitedWithCode(0), "first.so:second.so");
 }
 
 TEST_F(Helpers, ThreadsDoItInAnotherContextWhereThereIsNone) {

@@ -17,7 +17,8 @@ TEST_P(Reductions, AreRightOnRegularTermsAndOnTheRest) {
     for (const char* shape :
          {"input=70001", "axes=1 input=300x256", "axes=1 input=7x1029", "axes=1 input=3x70003",
           "axes=0 input=1001x36", "axes=0 input=1001x35", "axes=0x2 input=40x3x132",
-          "axes=0x2 input=40x3x131", "input=132x40 input_strides=1x136"})
+          "axes=0x2 input=40x3x131", "axes=1 input=1027x5", "axes=1x3 input=3x2x70x3",
+          "input=132x40 input_strides=1x136"})
       expect_verified(std::string{"forward reduce function="} + function + ' ' + shape);
   }
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <span>
 
 #include "ops/strided/operands.hpp"
 
@@ -119,23 +118,38 @@ bool runs_along_reduced(const Reduction& job) {
   return reduced > 0 && (kept == 0 || reduced < kept);
 }
 
+bool has_short_rows(Reduction job) {
+  job.kept = in_memory_order(job.kept, of_input);
+  job.reduced = in_memory_order(job.reduced, of_input);
+  return !job.kept.empty() && runs_along_reduced(job) && count_of(job.reduced) <= 16;
+}
+
+JointAxis times(JointAxis axis, Index factor) {
+  for (Index& stride : axis.strides) stride *= factor;
+  return axis;
+}
+
 Index power_of_two_within(Index most) {
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(most, 1))));
 }
 
-// How finely a GPU shares out the work.
+// How finely the work is shared out. The best guess is first.
 struct Grain {
   const char* name;
   Index terms_per_lane, items_per_core;
+  bool spreads = false;  // a work-item takes a line of rows, which suits rows of a few elements
 };
-constexpr auto grains =
-    std::to_array<Grain>({{"", 16, 2048}, {"more-lanes", 4, 2048}, {"more-parts", 16, 8192}});
+constexpr auto grains = std::to_array<Grain>({{"spread", 16, 2048, true},
+                                              {"", 16, 2048},
+                                              {"more-lanes", 4, 2048},
+                                              {"more-parts", 16, 8192}});
 
 // How a pass shares out its work.
 struct Sharing {
   Sharing(const Reduction& job, const Device& device, Index width, Index threads,
           const Grain& grain)
-      : is_along(runs_along_reduced(job)) {
+      : is_spread(grain.spreads && has_short_rows(job)),
+        is_along(!is_spread && runs_along_reduced(job)) {
     const Index length =
         is_along && job.reduced.empty() ? 1 : (is_along ? job.reduced : job.kept)[0].size;
     const auto splits_a_vector = [&](const JointAxis& axis) {
@@ -151,8 +165,11 @@ struct Sharing {
     // whole cache lines. Across, a few teams lie side by side for that.
     const Index items = device.cores * (device.is_cpu ? 4 : grain.items_per_core);
     const Index wanted = std::max({terms / grain.terms_per_lane, items / teams, Index{8}});
-    lanes = power_of_two_within(
-        std::min({wanted, terms / 4, is_along ? threads : threads / std::min<Index>(lines, 32)}));
+    lanes =
+        is_spread
+            ? 1
+            : power_of_two_within(std::min(
+                  {wanted, terms / 4, is_along ? threads : threads / std::min<Index>(lines, 32)}));
     // A lane's running sum must be short, and long enough to be worth a second pass.
     const Index longest = device.is_cpu && !is_along ? 256 : 1024;
     const Index parts =
@@ -174,7 +191,7 @@ struct Sharing {
     return is_in_order && is_whole ? terms : 0;
   }
 
-  bool is_along, has_heads;
+  bool is_spread, is_along, has_heads;
   Index lines, teams, terms, lanes, terms_per_part;
 };
 
@@ -218,13 +235,16 @@ class Passes {
               Address indices) const {
     const Index results = count_of(job.kept),
                 groups = ceil_div(sharing.teams * sharing.lanes, threads_);
-    const JointAxis across = take_innermost(sharing.is_along ? job.reduced : job.kept);
+    const JointAxis inner = take_innermost(sharing.is_along ? job.reduced : job.kept);
+    const JointAxis across = times(inner, sharing.is_spread ? sharing.lines : 1);
     const shared::Reducing reducing{
         .kept = packed(job.kept),
         .reduced = packed(job.reduced),
         .across = packed(across),
+        .between = packed(times(inner, sharing.is_spread || sharing.lines == 1 ? 1 : width_)),
         .is_along = sharing.is_along,
         .length = across.size,
+        .is_spread = sharing.is_spread,
         .lines = divisor(sharing.lines),
         .teams = sharing.teams,
         .lane_bits = std::countr_zero(static_cast<std::uint64_t>(sharing.lanes)),
@@ -249,16 +269,18 @@ class Passes {
   Program program_;
 };
 
-// They share a program. Only a GPU's large reductions repay a race.
+// They share a program. Only large reductions repay a race.
 CandidateList<ReduceJob> strided_candidates(const ReduceJob& tuned, const Target& target) {
   const bool is_large = strided(tuned, "input").shape.count() >= 1 << 22;
   CandidateList<ReduceJob> candidates;
-  for (const Grain& grain : std::span{grains}.first(target.device.is_cpu ? 1 : grains.size())) {
+  for (const Grain& grain : grains) {
+    if (grain.spreads && !has_short_rows(Reduction{tuned})) continue;
     const auto add_steps = [grain](Plan& plan, const ReduceJob& job) {
       const Reduction reduction{job};
       Passes{plan, reduction, grain}.add("reduce_input", reduction);
     };
     candidates.list.push_back({grain.name, is_large || candidates.list.empty(), add_steps});
+    if (target.device.is_cpu && !grain.spreads) break;  // the rest differ only on a GPU
   }
   return candidates;
 }
