@@ -63,7 +63,7 @@ INLINE int start_along(uint* rest, const Divisor tiles, const Divisor dilation) 
 }
 
 // Neighbouring work-items take neighbouring points: tiles on a GPU, channels on a CPU.
-INLINE Tile tile_of_item(const Tiles tiles) {
+INLINE Tile tile_of_item(const Tiling tiles) {
   uint slow = get_global_id(0);
   const int fast = next_digit(&slow, tiles.fastest);
   uint rest = LANES == 1 ? fast : slow;
@@ -75,7 +75,7 @@ INLINE Tile tile_of_item(const Tiles tiles) {
   return tile;
 }
 
-INLINE void planes_to_points(const Tiles tiles, global const Element* planes,
+INLINE void planes_to_points(const Tiling tiles, global const Element* planes,
                              global Element* points, const float* matrix, const int side) {
   if (get_global_id(0) >= tiles.items) return;
   const Tile tile = tile_of_item(tiles);
@@ -87,17 +87,17 @@ INLINE void planes_to_points(const Tiles tiles, global const Element* planes,
   write_points(points + tile.points, tiles.per_point, square, matrix, side);
 }
 
-kernel void pixels_to_points(const Tiles tiles, IN(planes), OUT(points)) {
+kernel void pixels_to_points(const Tiling tiles, IN(planes), OUT(points)) {
   const float matrix[] = {PIXEL_MATRIX};
   planes_to_points(tiles, START(planes), START(points), matrix, SIDE);
 }
 
-kernel void output_to_points(const Tiles tiles, IN(planes), OUT(points)) {
+kernel void output_to_points(const Tiling tiles, IN(planes), OUT(points)) {
   const float matrix[] = {OUTPUT_MATRIX};
   planes_to_points(tiles, START(planes), START(points), matrix, OUT_SIDE);
 }
 
-kernel void points_to_output(const Tiles tiles, const Epilogue epilogue, IN(points), IN(bias),
+kernel void points_to_output(const Tiling tiles, const Epilogue epilogue, IN(points), IN(bias),
                              OUT(planes)) {
   const float matrix[] = {OUTPUT_MATRIX};
   const Tile tile = tile_of_item(tiles);

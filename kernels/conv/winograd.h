@@ -8,7 +8,7 @@ typedef struct {
   Int tiles, per_point, per_channel, per_tile;  // the last three are strides of the points
   Uint items;
   Divisor fastest, tiles_x, tiles_y, dilation_x, dilation_y;
-} Tiles;
+} Tiling;
 
 // The points of the weights are [point][row][column], in rows of `leading_dim`.
 typedef struct {

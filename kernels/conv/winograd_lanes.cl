@@ -10,11 +10,11 @@ typedef struct {
   int channel, plane, y, x, points;
 } Tile;
 
-INLINE int pixel_at(const Tiles tiles, const Tile tile, int y) {
+INLINE int pixel_at(const Tiling tiles, const Tile tile, int y) {
   return ((uint)tile.plane * tiles.height + y) * tiles.width + tile.x;
 }
 
-INLINE bool has_column(const Tiles tiles, const Tile tile, int j) {
+INLINE bool has_column(const Tiling tiles, const Tile tile, int j) {
   return tile.x + j * tiles.dilation_x.value < (uint)tiles.width;
 }
 
@@ -34,12 +34,12 @@ INLINE void scatter_lanes(global Element* to, int stride, int count, Real value,
 }
 
 // Whether the row could be moved whole; these move nothing otherwise.
-INLINE bool load_whole(Real* row, const int side, global const Element* planes, const Tiles tiles,
+INLINE bool load_whole(Real* row, const int side, global const Element* planes, const Tiling tiles,
                        const Tile tile, int at) {
   return false;
 }
 
-INLINE bool store_whole(global Element* to, const Real* row, const Tiles tiles, const Tile tile,
+INLINE bool store_whole(global Element* to, const Real* row, const Tiling tiles, const Tile tile,
                         int accumulate) {
   if (OUT_SIDE != 4 || !IS_ALIGNED(4, to)) return false;
   const float4 value = {row[0], row[1], row[2], row[3]};
@@ -71,7 +71,7 @@ INLINE void scatter_lanes(global Element* to, int stride, int count, Real value,
 
 // Reads eight pixels of eight planes wherever that stays inside the tensor, and drops those that
 // are not the row's.
-INLINE bool load_whole(Real* row, const int side, global const Element* planes, const Tiles tiles,
+INLINE bool load_whole(Real* row, const int side, global const Element* planes, const Tiling tiles,
                        const Tile tile, int at) {
   const long plane = tiles.height * tiles.width;
   if (tiles.dilation_x.value != 1 || at < 0 || at + 7 * plane + 8 > tiles.elements) return false;
@@ -84,7 +84,7 @@ INLINE bool load_whole(Real* row, const int side, global const Element* planes, 
   return true;
 }
 
-INLINE bool store_whole(global Element* to, const Real* row, const Tiles tiles, const Tile tile,
+INLINE bool store_whole(global Element* to, const Real* row, const Tiling tiles, const Tile tile,
                         int accumulate) {
   if (OUT_SIDE != 4 || tile.channel + LANES > tiles.channels) return false;
   float8 block[8] = {row[0], row[1], row[2], row[3]};
@@ -99,7 +99,7 @@ INLINE bool store_whole(global Element* to, const Real* row, const Tiles tiles, 
 #endif
 
 // Pixels outside the planes are zero.
-INLINE void load_row(Real* row, const int side, global const Element* planes, const Tiles tiles,
+INLINE void load_row(Real* row, const int side, global const Element* planes, const Tiling tiles,
                      const Tile tile, int y) {
   const bool inside = tile.exists && (uint)y < tiles.height;
   const int at = pixel_at(tiles, tile, y);
@@ -113,7 +113,7 @@ INLINE void load_row(Real* row, const int side, global const Element* planes, co
   }
 }
 
-INLINE void store_row(global Element* planes, const Real* row, const Tiles tiles, const Tile tile,
+INLINE void store_row(global Element* planes, const Real* row, const Tiling tiles, const Tile tile,
                       int y, int accumulate) {
   global Element* to = planes + pixel_at(tiles, tile, y);
   if (tiles.dilation_x.value == 1 && has_column(tiles, tile, OUT_SIDE - 1) &&

@@ -75,8 +75,8 @@ class Winograd {
     const Address source = allocate(tile_points({}, source_.channels));
     const Address result = allocate(tile_points({}, result_.channels));
     const Address weights = allocate(filter_points({}));
-    const shared::Tiles sources = packed(source_, {-padding(geometry_.y), -padding(geometry_.x)});
-    const shared::Tiles results = packed(result_, {0});
+    const shared::Tiling sources = packed(source_, {-padding(geometry_.y), -padding(geometry_.x)});
+    const shared::Tiling results = packed(result_, {0});
     const shared::Filters taps = packed_weights();
     const auto grid = [&](Index items) { return Grid::covering(items, group_size_); };
     const Grid tap_grid = grid(taps.rows * taps.leading_dim / lanes_);
@@ -149,7 +149,7 @@ class Winograd {
     return view;
   }
 
-  [[nodiscard]] shared::Tiles packed(const Planes& planes, Size2d origin) const {
+  [[nodiscard]] shared::Tiling packed(const Planes& planes, Size2d origin) const {
     const View view = tile_points({}, planes.channels);
     const Index blocks = ceil_div(planes.channels, lanes_);
     return {.elements = pass_.batch * planes.channels * area(planes.size),
