@@ -25,6 +25,7 @@ INLINE global Element* row_at(const Matrix matrix, uint row) {
 typedef struct {
   Matrix matrices[2];
   int first, end;
+  int first_depth;  // of the band that is combined
 } Blocks;
 
 // In the order of the passes.

@@ -4,6 +4,8 @@
 //   PASS           FORWARD, OF_QUERIES or OF_KEYS
 //   ROWS, COLUMNS  of a block of scores
 //   DEPTH          at least the layer's
+//   BANDS          groups that share a block, each for a band of the results' depth. More than one
+//                  find its scores again, so that is only for a loop whose sums would not fit
 //   MASKS, DROPS   whether the layer has an additive mask, and dropout
 
 #ifndef WAVE_ATTRIBUTE
@@ -16,6 +18,8 @@
 #define FIND_BLOCK()                                                       \
   ROOM(room);                                                              \
   uint index = first_group + get_group_id(0);                              \
+  const int first_depth = index % BANDS * (DEPTH / BANDS);                 \
+  index /= BANDS;                                                          \
   const int block = next_digit(&index, blocks_of_a_head);                  \
   const int stretch = PASS == FORWARD ? next_digit(&index, stretches) : 0; \
   const Head head = HEAD_AT(index, MASKS)
@@ -43,6 +47,12 @@ INLINE Matrix whole_group(const Attending job, Matrix first, const Strides strid
       first.depth};
 }
 #define QUERY_HEADS(tensor, strides) whole_group(job, QUERY_HEAD(tensor, strides, 0), job.strides)
+
+INLINE Matrix from_depth(Matrix matrix, int first) {
+  matrix.start += first;
+  matrix.depth -= first;
+  return matrix;
+}
 
 // Whether each score of a block needs only its scale, which is so for most.
 INLINE bool is_plain(const Attending job, const Head head, int least_query, int last_key) {
@@ -100,7 +110,8 @@ PASS_KERNEL pass(OPERANDS, int stretch_length, int all_rows, OUT(output),
   const int first_key = stretch * stretch_length;
   Blocks blocks = {{KEY_HEAD(key, key, head.keys), KEY_HEAD(value, value, head.keys)},
                    first_key,
-                   first_key + min(queries.end - first_key, stretch_length)};
+                   first_key + min(queries.end - first_key, stretch_length),
+                   first_depth};
   for (; blocks.first < blocks.end; blocks.first += COLUMNS) {
     advance(&room, blocks, blocks.first == first_key);
     Reals scores[OWN_ROWS][OWN_COLUMNS], top[OWN_ROWS];
@@ -145,8 +156,8 @@ PASS_KERNEL pass(OPERANDS, int stretch_length, int all_rows, OUT(output),
   }
   Matrix results = QUERY_HEADS(output, output);
   results.start += stretch * all_rows * job.depth;
-  put_sums(results, queries.first, sums, job.accumulate);
-  if (log_sum_exp_buffer)
+  put_sums(from_depth(results, first_depth), queries.first, sums, job.accumulate);
+  if (log_sum_exp_buffer && first_depth == 0)
     put_per_row(START(log_sum_exp) + (stretch * all_rows + head.first_row + queries.first),
                 queries.rows, largest);
 }
@@ -193,8 +204,10 @@ PASS_KERNEL pass(OPERANDS, GIVEN, OUT(grad_query)) {
     origins[r] = UNIT * as_origin(LOAD_EACH(START(log_sum_exp), row));
     means[r] = LOAD_EACH(START(means), row);
   }
-  Blocks blocks = {
-      {KEY_HEAD(key, key, head.keys), KEY_HEAD(value, value, head.keys)}, 0, queries.end};
+  Blocks blocks = {{KEY_HEAD(key, key, head.keys), KEY_HEAD(value, value, head.keys)},
+                   0,
+                   queries.end,
+                   first_depth};
   for (; blocks.first < blocks.end; blocks.first += COLUMNS) {
     advance(&room, blocks, blocks.first == 0);
     Reals scores[OWN_ROWS][OWN_COLUMNS], slopes[OWN_ROWS][OWN_COLUMNS];
@@ -210,7 +223,8 @@ PASS_KERNEL pass(OPERANDS, GIVEN, OUT(grad_query)) {
     combine(sums, room, slopes, blocks, 0);
   }
   FOR_ROWS(r) FOR_DEPTHS(d) sums[r][d] *= job.scale;
-  put_sums(QUERY_HEADS(grad_query, query), queries.first, sums, job.accumulate);
+  put_sums(from_depth(QUERY_HEADS(grad_query, query), first_depth), queries.first, sums,
+           job.accumulate);
 }
 #endif
 
@@ -225,7 +239,8 @@ PASS_KERNEL pass(OPERANDS, GIVEN, OUT(grad_key), OUT(grad_value)) {
   for (int member = 0; member < job.group.value && first_key < head.keys; ++member) {
     Blocks blocks = {{QUERY_HEAD(query, query, member), QUERY_HEAD(grad_output, output, member)},
                      first_query,
-                     job.queries.value};
+                     job.queries.value,
+                     first_depth};
     const int first_row = head.first_row + member * blocks.end;
     for (; blocks.first < blocks.end; blocks.first += COLUMNS) {
       advance(&room, blocks, blocks.first == first_query);
@@ -249,7 +264,9 @@ PASS_KERNEL pass(OPERANDS, GIVEN, OUT(grad_key), OUT(grad_value)) {
     }
   }
   FOR_ROWS(r) FOR_DEPTHS(d) key_sums[r][d] *= job.scale;
-  put_sums(KEY_HEAD(grad_key, key, job.keys), first_key, key_sums, job.accumulate);
-  put_sums(KEY_HEAD(grad_value, value, job.keys), first_key, value_sums, job.accumulate);
+  put_sums(from_depth(KEY_HEAD(grad_key, key, job.keys), first_depth), first_key, key_sums,
+           job.accumulate);
+  put_sums(from_depth(KEY_HEAD(grad_value, value, job.keys), first_depth), first_key, value_sums,
+           job.accumulate);
 }
 #endif

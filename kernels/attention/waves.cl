@@ -4,7 +4,10 @@
 //   THREADS  in a group: a wave for each atom's columns
 #define OWN_ROWS 1
 #define OWN_COLUMNS (COLUMNS / ATOM_M * ATOM_SUMS)
-#define OWN_DEPTHS (DEPTH / ATOM_M * ATOM_SUMS)
+#define BAND (DEPTH / BANDS)
+#define OWN_DEPTHS (BAND / ATOM_M * ATOM_SUMS)
+#define UNIT M_LOG2E_F
+#define EXP native_exp2  // one instruction, and far more exact than 16 bits need
 #include "attention/matrix.cl"
 
 // A stage is as deep as a block has rows, and the other matrix passes through two at a time.
@@ -47,9 +50,9 @@ INLINE uint4 piece_at(const Matrix matrix, int row, int depth) {
 }
 
 // The group goes through the pieces of so many rows.
-#define FOR_PIECES(row, piece, rows, depth)                                              \
-  _Pragma("unroll 1") for (uint at = get_local_id(0), row, piece;                        \
-                           row = at / (depth / 8), piece = at % (depth / 8), row < rows; \
+#define FOR_PIECES(row, piece, rows, depth)                                                  \
+  _Pragma("unroll 1") for (uint at = get_local_id(0), row, piece;                            \
+                           row = at / ((depth) / 8), piece = at % ((depth) / 8), row < rows; \
                            at += THREADS)
 
 INLINE void advance(Room* room, const Blocks blocks, bool is_first) {}
@@ -93,20 +96,21 @@ INLINE void compare(float scores[OWN_ROWS][OWN_COLUMNS], Room room, const OwnRow
 // The block is transposed on its way in.
 INLINE void combine(float sums[OWN_ROWS][OWN_DEPTHS], Room room,
                     float scores[OWN_ROWS][OWN_COLUMNS], const Blocks blocks, const int which) {
-  UNROLLED for (int first = 0; first < DEPTH; first += SLICE) {
+  enum { STAGES = BAND < SLICE ? 1 : 2 };
+  UNROLLED for (int first = 0; first < BAND; first += SLICE) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (first == 0) FOR_COLUMNS(c)
     set_element(own_stage(room->scores), own_row(0), own_column(c), narrowed(scores[0][c]));
-    FOR_PIECES(row, piece, COLUMNS, SLICE) {
-      const ushort8 bits =
-          as_ushort8(piece_at(blocks.matrices[which], blocks.first + row, first + 8 * piece));
+    FOR_PIECES(row, piece, COLUMNS, STAGES * STAGE_DEPTH) {
+      const ushort8 bits = as_ushort8(piece_at(blocks.matrices[which], blocks.first + row,
+                                               blocks.first_depth + first + 8 * piece));
 #pragma unroll
       for (int i = 0; i < 8; ++i)
         set_element(other_stage(room, piece / STAGE_PIECES), piece % STAGE_PIECES * 8 + i, row,
                     shuffle(bits, (ushort2)i).s0);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED for (int i = 0; i < 2; ++i)
+    UNROLLED for (int i = 0; i < STAGES; ++i)
         multiply_stages(sums[0] + (first / STAGE_DEPTH + i) * OWN_COLUMNS, other_stage(room, i),
                         own_stage(room->scores));
   }

@@ -94,7 +94,13 @@ def test_clipped_steps_are_the_cpus(optimizer, options, how):
 
 
 def test_one_layer_serves_a_bundle():
-    torch._foreach_neg_([torch.empty(size, device="kernpick") for size in range(1001, 1041)])
-    negations = [line for line in str(torch.kernpick.report()).splitlines() if "=negate" in line]
-    assert any(f"a={sum(range(1001, 1041))} " in line for line in negations)
-    assert not any("a=1001 " in line for line in negations)
+    sizes = range(1001, 1041)
+    # It then has its pick at once, with no wait for other tests' searches.
+    torch.use_deterministic_algorithms(True)
+    try:
+        torch._foreach_neg_([torch.empty(size, device="kernpick") for size in sizes])
+    finally:
+        torch.use_deterministic_algorithms(False)
+    picks = "".join(torch.ops.kernpick.picks(0))
+    assert f"function=negate a={sum(sizes)}" in picks
+    assert "function=negate a=1001" not in picks

@@ -21,6 +21,7 @@ class Attentions : public UnitsExaminer {
   // A main loop on matrix units, and the reference.
   static void expect_right_on(const std::string& units, DataType type, const std::string& sizes) {
     target().disabled_families = {"products"};
+    list_thoroughly();
     expect_all_right(fmt::format("{} causal=true lengths=true mask=true dropout=0.25 type={}",
                                  sizes, detail::name_of(type)),
                      "fused/" + units);
@@ -79,7 +80,25 @@ TEST_P(AllAttentions, TakeTwoSteps) {
 
 TEST_P(AllAttentions, RunOnEveryKindOfMatrixUnits) {
   expect_right_on_each_kind("batch=2 heads=2 key_heads=1 queries=150 keys=140 depth=64");
+}
+
+TEST_P(AllAttentions, TakeDeepHeadsInBands) {
   expect_right_on_each_kind("batch=1 heads=2 queries=70 keys=70 depth=100");
+}
+
+TEST(AttentionProblems, HaveACandidateOnEachVendorsUnitsAtEveryDepth) {
+  for (const Units& units : all_units) {
+    if (!detail::is_narrow(units.type) || !units.takes_patches()) continue;
+    for (const char* direction : {"forward", "backward"}) {
+      for (const int depth : {8, 64, 128, 192, 256}) {
+        const detail::Task task = detail::parse_task(fmt::format(
+            "{} attention batch=2 queries=99 keys=99 depth={} type=bfloat16", direction, depth));
+        EXPECT_EQ(task.candidates(described_gpus.at(units.gpu)).front().name,
+                  "fused/" + units.family)
+            << task.text << " on " << units.gpu;
+      }
+    }
+  }
 }
 
 TEST_P(Attentions, NeedScratchInProportionToTheLengthWhenFused) {

@@ -13,6 +13,7 @@ enum class FusedPass { forward, of_queries, of_keys };
 // A group's block of scores.
 struct Block {
   Index rows, columns, threads;
+  Index bands = 1;  // of the results' depth, each for a group of its own
 };
 
 // How many arrays of each kind a pass keeps.
@@ -32,6 +33,7 @@ struct FusedLoop {
   std::string name;
   Program program;
   std::function<std::optional<Block>(Needs)> block_for;
+  bool standard = true;
 };
 
 // One pass of a call.
@@ -47,6 +49,7 @@ class Launcher {
                             {"COLUMNS", block_.columns},
                             {"COLUMN_BLOCKS", block_.columns / 64},
                             {"THREADS", block_.threads},
+                            {"BANDS", block_.bands},
                             {"MASKS", job.op.mask},
                             {"DROPS", job.op.dropout > 0}})
                      .storing({job.type})) {
@@ -54,7 +57,7 @@ class Launcher {
     const Index queries = layout.group * job.op.queries;
     blocks_ = ceil_div(pass == FusedPass::of_keys ? job.op.keys : queries, block_.rows);
     others_ = pass == FusedPass::of_keys ? queries : job.op.keys;
-    groups_ = job.op.batch * layout.key_heads * blocks_;
+    groups_ = job.op.batch * layout.key_heads * blocks_ * block_.bands;
   }
 
   [[nodiscard]] const Program& program() const { return program_; }
@@ -190,15 +193,19 @@ FusedLoop waves_loop(Index depth, const Device& device, const WaveAtom& atom) {
                          {"STAND_IN", device.has_stand_ins},
                          {"LARGE_REGISTER_FILE", !atom.is_amd && !device.has_stand_ins}}};
   return {std::string{atom.family}, program, [=](Needs needs) -> std::optional<Block> {
-            constexpr Index columns = 32, most_floats = 128;
-            if (needs.floats(columns, depth) * atom.columns / atom.lanes > most_floats)
-              return std::nullopt;
+            constexpr Index columns = 32;
+            const Index most_floats = atom.is_amd ? 128 : atom.lanes == 8 ? 96 : 64;
+            const auto fits = [&](Index band) {
+              return depth % band == 0 &&
+                     needs.floats(columns, band) * atom.columns / atom.lanes <= most_floats;
+            };
+            const Index band = fits(depth) ? depth : fits(128) ? 128 : fits(64) ? 64 : 32;
             for (const Index rows : {64, 32}) {
               const Index threads = rows / atom.columns * atom.lanes;
               if (threads <= device.max_work_group &&
                   (needs.scores * rows * depth + (rows + 2 * columns) * columns) * 2 <=
                       std::min<Index>(device.local_memory_bytes, 64 << 10))
-                return Block{rows, columns, threads};
+                return Block{rows, columns, threads, depth / band};
             }
             return std::nullopt;
           }};
@@ -218,8 +225,11 @@ std::vector<FusedLoop> loops_for(const AttentionJob& job, const Target& target) 
     loops.push_back(mma_loop(depth, device, 2, 64));
     loops.push_back(mma_loop(depth, device, 1, 64));
   }
-  if (const auto atom = wave_atom_for(job.type, target))
+  if (const auto atom = wave_atom_for(job.type, target)) {
     loops.push_back(waves_loop(depth, device, *atom));
+    // Intel's compiler spills registers in the others.
+    loops.back().standard = atom->is_amd || (job.is_forward() && depth == 64);
+  }
   loops.push_back(portable_loop(depth, device));
   return loops;
 }
@@ -240,7 +250,7 @@ CandidateList<AttentionJob> fused_candidates(const AttentionJob& tuned, const Ta
     const bool is_outclassed =
         loop.name == "tiles" && !candidates.list.empty() && target.device.has(Atom::nvidia_16_bits);
     candidates.list.push_back(
-        {loop.name, !is_outclassed, [loop](Plan& plan, const AttentionJob& job) {
+        {loop.name, loop.standard && !is_outclassed, [loop](Plan& plan, const AttentionJob& job) {
            (job.is_forward() ? add_forward : add_backward)(plan, job, loop);
          }});
   }
