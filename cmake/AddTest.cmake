@@ -21,7 +21,11 @@ function(kernpick_add_test name)
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${test} PROPERTIES ENVIRONMENT KERNPICK_CACHE=off TIMEOUT 1800)
     if(arg_PARTS)
-      set_tests_properties(${test} PROPERTIES COST 100) # so that they start first
+      # So that they start first, and the rest, which is the longest, before them.
+      set_tests_properties(${test} PROPERTIES COST 100)
+      if(NOT part)
+        set_tests_properties(${test} PROPERTIES COST 300)
+      endif()
     endif()
   endforeach()
 endfunction()

@@ -4,7 +4,7 @@ kernpick_add_library_test(
           dropped_launches_test.cpp failures_test.cpp helpers_test.cpp lifetimes_test.cpp
           machine.cpp matrix_units_test.cpp mock_devices.cpp own_queue_test.cpp process_test.cpp
           quirks_test.cpp shim.cpp stand_ins_test.cpp)
-set_tests_properties(driver_tests PROPERTIES COST 200) # the longest, so it starts first
+set_tests_properties(driver_tests PROPERTIES COST 200) # a long one, so it starts early
 add_dependencies(driver_tests kernpick_helper)
 target_include_directories(driver_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 file(STRINGS shim.cpp wrapped REGEX "^WRAP")

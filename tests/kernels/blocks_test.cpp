@@ -101,10 +101,6 @@ TEST_P(Blocks, StackTheRowsOfFewChannels) {
   examine_two_tilings_each_way(in_nhwc({2, 5, 16, {19, 12}, {4, 5}, {3, 1}, {2, 3}, {2, 1}}));
 }
 
-TEST_P(Blocks, GatherThePatchesOfOneChannelInOneRow) {
-  examine_two_tilings_each_way(in_nhwc({2, 1, 8, {1, 40}, {1, 9}, 0, 1, 1, 1, true}));
-}
-
 TEST_P(Blocks, TransposeImagesInNchw) {
   Conv2d op = in_nhwc({2, 40, 36, {5, 6}, {3, 2}, 1, {1, 2}, 1, 2, true});
   op.layout = Layout::nchw;
@@ -212,6 +208,10 @@ TEST_P(AllBlocks, OtherLayersAndLayouts) {
   examine_two_tilings_each_way(in_nhwc({2, 16, 24, {19, 21}, 2, 0, 9}));
   examine_two_tilings_each_way(ConvTranspose2d{
       2, 16, 24, {5, 4}, 3, 1, 2, 1, 1, true, {}, {1, 0}, DataType::bfloat16, Layout::nhwc});
+}
+
+TEST_P(AllBlocks, GatherThePatchesOfOneChannelInOneRow) {
+  examine_two_tilings_each_way(in_nhwc({2, 1, 8, {1, 40}, {1, 9}, 0, 1, 1, 1, true}));
 }
 
 TEST_P(AllBlocks, VolumesStackedOrNot) {

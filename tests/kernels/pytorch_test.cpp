@@ -58,10 +58,9 @@ class PyTorch : public Examiner {
       }
       ++number;
     }
-    for (const bool accumulate : {false, task.batch > 0}) {
-      call.accumulate = accumulate;
-      expect_agreement(stored, task, call);
-    }
+    expect_agreement(stored, task, call);
+    call.accumulate = true;
+    if (task.batch > 0) expect_agreement(stored, task, call);
   }
 
   static void expect_agreement(const Json& stored, const detail::Task& task, detail::Call call) {

@@ -48,17 +48,6 @@ TEST_P(Waves, EveryStandardCandidateIsRight) {
   });
 }
 
-TEST_P(Waves, AFullTileIsRightInEachDirection) {
-  for_each_kind([](const Units& units) {
-    examine_full_tile_each_way(units, ragged(units));
-    // Narrower than a 2D read allows, and with rows that are no whole pieces.
-    examine_full_tile_each_way(units, Dense{.batch = 5, .inputs = 24, .outputs = 19, .bias = true});
-    if (!units.takes_patches()) return;
-    Conv2d op{2, 34, 38, {4, 5}, 2, 1, 1, 1, 2, true, Activation::relu};
-    examine_full_tile_each_way(units, op);
-  });
-}
-
 TEST_P(Waves, FetchAVolumesPlanesWhereTheyLie) {
   for_each_kind([](Units units) {
     if (units.gpu != std::string{"rdna4"}) return;
@@ -97,6 +86,17 @@ TEST_P(AllWaves, EveryTilingIsRight) {
     // Between them, these two read each operand along its depth and along its lines.
     examine<Forward<Conv2d>>(op);
     examine<BackpropWeights<Conv2d>>(op);
+  });
+}
+
+TEST_P(AllWaves, AFullTileIsRightInEachDirection) {
+  for_each_kind([](const Units& units) {
+    examine_full_tile_each_way(units, ragged(units));
+    // Narrower than a 2D read allows, and with rows that are no whole pieces.
+    examine_full_tile_each_way(units, Dense{.batch = 5, .inputs = 24, .outputs = 19, .bias = true});
+    if (!units.takes_patches()) return;
+    Conv2d op{2, 34, 38, {4, 5}, 2, 1, 1, 1, 2, true, Activation::relu};
+    examine_full_tile_each_way(units, op);
   });
 }
 
