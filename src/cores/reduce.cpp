@@ -10,10 +10,6 @@ namespace kernpick::detail::shared {
 namespace kernpick::detail {
 namespace {
 
-Index floor_power_of_two(Index value) {
-  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
-}
-
 // The work-items that share one row.
 Index lanes_for(const Device& device, const View& source) {
   if (device.is_cpu) return 1;
@@ -70,6 +66,10 @@ Program support_program(const Device& device, const Storage& storage) {
   const bool has_one_type = storage.element == storage.result && storage.result == storage.weight;
   return Program{"lib/support.cl", {{"IS_CPU", device.is_cpu}, {"HAS_ONE_TYPE", has_one_type}}}
       .storing(storage);
+}
+
+Index floor_power_of_two(Index value) {
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(value, 1))));
 }
 
 Index small_group(const Device& device) {

@@ -29,6 +29,9 @@ struct Destination {
 // The program of the reduce and copy cores.
 Program support_program(const Device& device, const Storage& storage = {});
 
+// At least 1.
+Index floor_power_of_two(Index value);
+
 // The usual work-group of a kernel whose work-items do little each.
 Index small_group(const Device& device);
 

@@ -55,7 +55,7 @@ inline constexpr Scalar grad_loss{"grad_loss", true, {{{0.75F}, {0.5F}}}};
 inline constexpr Scalar random_seed{
     "seed", false, {{{.integer = 0x1234'5678'9abc}, {.integer = 0xfedc'ba98'7654}}}};
 
-// One float32 on the device, which a call takes only if its descriptor asks for loss scaling.
+// Float32 numbers on the device, which a call takes only if its descriptor asks for loss scaling.
 Tensor scaling_tensor(std::string_view name, bool loss_scaling, Values values, Index count = 1);
 
 // The result of a loss that is a mean over the batch.

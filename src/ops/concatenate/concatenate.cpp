@@ -64,7 +64,7 @@ std::vector<Family<PartsJob>> families(Direction /*direction*/) {
 }
 
 void require_valid(const Concatenate& op, Direction /*direction*/) {
-  if (op.sizes.empty() || op.sizes.size() > most_parts)
+  if (op.sizes.size() > most_parts)
     refuse("sizes has {} parts, and 1 to {} are needed", op.sizes.size(), most_parts);
 }
 

@@ -87,18 +87,17 @@ void require_groups(Index in_channels, Index out_channels, Index groups);
 // The fields that every convolution starts with, and then the rest.
 template <class Op>
 Fields filter_fields(Op& op, const Fields& rest) {
-  Fields fields{required("batch", &op.batch),
-                required("in_channels", &op.in_channels),
-                required("out_channels", &op.out_channels),
-                varying(required("input", &op.input)),
-                required("filter", &op.filter),
-                {"padding", &op.padding, 0},
-                {"stride", &op.stride, 1},
-                {"dilation", &op.dilation, 1},
-                {"groups", &op.groups, 1},
-                {"bias", &op.bias}};
-  fields.insert(fields.end(), rest.begin(), rest.end());
-  return fields;
+  const Fields first{required("batch", &op.batch),
+                     required("in_channels", &op.in_channels),
+                     required("out_channels", &op.out_channels),
+                     varying(required("input", &op.input)),
+                     required("filter", &op.filter),
+                     {"padding", &op.padding, 0},
+                     {"stride", &op.stride, 1},
+                     {"dilation", &op.dilation, 1},
+                     {"groups", &op.groups, 1},
+                     {"bias", &op.bias}};
+  return joined({first, rest});
 }
 
 // Those of Conv2d and ConvTranspose2d, which differ in one.

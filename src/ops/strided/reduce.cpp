@@ -129,10 +129,6 @@ JointAxis times(JointAxis axis, Index factor) {
   return axis;
 }
 
-Index power_of_two_within(Index most) {
-  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(most, 1))));
-}
-
 // How finely the work is shared out. The best guess is first.
 struct Grain {
   const char* name;
@@ -168,7 +164,7 @@ struct Sharing {
     lanes =
         is_spread
             ? 1
-            : power_of_two_within(std::min(
+            : floor_power_of_two(std::min(
                   {wanted, terms / 4, is_along ? threads : threads / std::min<Index>(lines, 32)}));
     // A lane's running sum must be short, and long enough to be worth a second pass.
     const Index longest = device.is_cpu && !is_along ? 256 : 1024;
