@@ -1,4 +1,4 @@
-// exp for arguments that are at most 0, as softmax's are. PoCL's own serves any argument, and takes
+// exp for arguments that are at most 1, as softmax's are. PoCL's own serves any argument, and takes
 // as long as all the rest of that layer.
 #include "lib/common.cl"
 
@@ -16,5 +16,6 @@ DEFINE_EXP_OF_NEGATIVE(4)
 DEFINE_EXP_OF_NEGATIVE(8)
 DEFINE_EXP_OF_NEGATIVE(16)
 
-// A GPU has an instruction for it.
-#define exp_of_negative1 exp
+// A GPU has an instruction for it. The product's rounding matters only where the result is tiny.
+#define EXP_ON_A_GPU(x) native_exp2((x)*M_LOG2E_F)
+#define exp_of_negative1 EXP_ON_A_GPU

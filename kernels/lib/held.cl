@@ -1,6 +1,6 @@
 // The held core: a team keeps its row in registers, and so reads it once. A work-item has a few
-// pieces of 16 bytes, which lie beside its neighbours'.
-//   WIDTH   elements in a piece; it divides the row's length
+// pieces, which lie beside its neighbours'.
+//   WIDTH   elements in a piece: those of 16 bytes if they divide the row's length, and else 1
 //   PIECES  of a work-item
 //   IS_FULL  whether every row has all of the pieces
 #include "lib/channels.cl"
@@ -21,18 +21,19 @@ INLINE bool has_piece(const Team team, int piece) {
 
 // Pieces past the row's end are zeros.
 typedef struct {
-  uint4 pieces[PIECES];
+  PACKED(WIDTH) pieces[PIECES];
 } Held;
 
 INLINE Held fetch_pieces(global const Element* row, const Team team, const bool aligned) {
   Held held;
   FOR_PIECES(i)
-  held.pieces[i] = has_piece(team, i) ? LOAD_PACKED(row + column_of(team, i), aligned) : 0;
+  held.pieces[i] = has_piece(team, i) ? LOAD_PACKED(WIDTH, row + column_of(team, i), aligned) : 0;
   return held;
 }
 
 INLINE Held fetch_row(global const Element* row, const Team team) {
-  return IS_ALIGNED(WIDTH, row) ? fetch_pieces(row, team, true) : fetch_pieces(row, team, false);
+  return NEEDS_ALIGNMENT && IS_ALIGNED(WIDTH, row) ? fetch_pieces(row, team, true)
+                                                   : fetch_pieces(row, team, false);
 }
 
 // With one branch, so that the second does not wait for the first.
@@ -58,10 +59,17 @@ INLINE void put_row(global Element* row, const Team team, const Real values[PIEC
   }
 }
 
+INLINE WITH_WIDTH(int) columns_of(const Team team, int piece) {
+  const int offsets[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  return vector_of(offsets) + (int)column_of(team, piece);
+}
+
 #if WIDTH == 8
 #define FOLD(join, piece) FOLD_FOUR(join, join(piece.s0123, piece.s4567))
-#else
+#elif WIDTH == 4
 #define FOLD FOLD_FOUR
+#else
+#define FOLD(join, piece) (piece)
 #endif
 #define FOLD_FOUR(join, four) join(join((four).s0, (four).s2), join((four).s1, (four).s3))
 #define PLUS(a, b) ((a) + (b))

@@ -25,6 +25,12 @@ INLINE void add_term(LongSum* sum, Sums term) {
   sum->terms = 0;
 }
 
+INLINE void rescale(LongSum* sum, float factor) {
+  sum->block *= factor;
+  sum->total *= factor;
+  sum->lost *= factor;
+}
+
 INLINE Sums value_of(const LongSum sum) { return sum.total + (sum.block - sum.lost); }
 
 // The sum over `lanes` work-items (a power of two) that lie `spacing` apart, for the one in lane

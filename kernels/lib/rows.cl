@@ -50,18 +50,25 @@ INLINE uint16 columns_at(const Team team, uint at) {
   return COLUMN_AT(team, at, ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)));
 }
 
+// Whether none of the chunk is past the row's end, so that no element needs a test of its own.
+INLINE bool is_inside(const Team team, uint at) {
+  return at + (16 - WIDTH) * team.lanes + WIDTH <= team.length;
+}
+
 // The chunk with `fill` for the elements past the row's end.
 INLINE Chunk within(const Team team, uint at, Chunk chunk, float fill) {
-  if (WIDTH == 16 && at + 16 <= team.length) return chunk;
+  if (is_inside(team, at)) return chunk;
   return columns_at(team, at) < team.length ? chunk : fill;
 }
 
 // Whether the pieces can move as vectors. A GPU needs them aligned.
 INLINE bool is_whole(const Team team, bool narrow, global void* row, uint at) {
-  if (WIDTH == 16) return team.step == 1 && at + 16 <= team.length;
+  if (WIDTH == 16) return team.step == 1 && is_inside(team, at);
   return WIDTH > 1 && team.has_vectors && is_aligned(VECTOR, narrow, row);
 }
 
+// Widening would give a conditional load a branch, and the next one would wait for it. So 16 bits
+// are always loaded, if need be from a place that exists.
 #define load_chunk(row, team, at, fill) load_typed_chunk(TYPED(row), team, at, fill)
 INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, uint at, float fill) {
   if (is_whole(team, narrow, row, at)) {
@@ -71,7 +78,6 @@ INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, ui
     for (int i = 0; i < 16 / VECTOR; ++i) {
       const uint column = at + VECTOR * i * team.lanes;
       const bool exists = column < team.length;
-      // Widening would give a conditional load a branch, and the next one would wait for it.
       global void* piece = ELEMENT_AT(narrow, row, exists || !narrow ? column : 0);
       VECTORS_OF(split)[i] = exists || narrow ? PASTE(load_aligned, VECTOR)(narrow, piece) : fill;
       if (!exists) VECTORS_OF(split)[i] = fill;
@@ -81,12 +87,19 @@ INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, ui
   if (is_overlapping_vector(team))
     return within(team, at, load16(narrow, ELEMENT_AT(narrow, row, team.length - 16)), fill);
   float values[16];
+  if (WIDTH == 1 && is_inside(team, at)) {
+#pragma unroll
+    for (uint i = 0; i < 16; ++i)
+      values[i] = load_aligned(narrow, ELEMENT_AT(narrow, row, (at + i * team.lanes) * team.step));
+    return vload16(0, values);
+  }
 #pragma unroll SINGLY
   for (uint i = 0; i < 16; ++i) {
     const uint column = COLUMN_AT(team, at, i);
-    values[i] = column < team.length
-                    ? load_aligned(narrow, ELEMENT_AT(narrow, row, column * team.step))
-                    : fill;
+    const bool exists = column < team.length;
+    global void* element = ELEMENT_AT(narrow, row, (exists || !narrow ? column : at) * team.step);
+    values[i] = exists || narrow ? load_aligned(narrow, element) : fill;
+    if (!exists) values[i] = fill;
   }
   return vload16(0, values);
 }

@@ -3,10 +3,13 @@
 //   WIDTH    rows that a work-item takes abreast, as a vector: 1 on a GPU, and several on a CPU
 //   THREADS  work-items in a group
 //   TILE     the floats of a tile
+//   LENGTH   of the rows, or 0. On a GPU, loops of a few turns cost more than the arithmetic in
+//   them
 #include "lib/channels.cl"
 #include "lib/short_rows.h"
 #include "lib/view.cl"
 
+#define LENGTH_OR_1 (LENGTH ? LENGTH : 1)
 #define Ints WITH_WIDTH(int)
 #define TILE_ROOM(name) local float name[TILE] __attribute__((aligned(64)))
 
@@ -16,17 +19,26 @@ typedef struct {
   Divisor by_length;
 } Tile;
 
-// A GPU's rows lie an odd distance apart, which spreads them over the banks. A CPU's columns are
-// vectors.
-INLINE Tile tile_of_group(const Tiles tiles) {
-  const uint first = get_group_id(0) * tiles.rows_per_tile, length = tiles.length.value;
+#define ROWS_PER_TILE(tiles) \
+  (LENGTH ? TILE / (THREADS * LENGTH_OR_1) * THREADS : (tiles).rows_per_tile)
+
+// On a GPU it lies as in the tensor. A CPU's columns are vectors.
+INLINE Tile tile_at(const Tiles tiles, uint index) {
+  const uint first = index * ROWS_PER_TILE(tiles), length = LENGTH ? LENGTH : tiles.length.value;
   return (Tile){first,
-                min(tiles.rows - first, (uint)tiles.rows_per_tile),
+                min(tiles.rows - first, (uint)ROWS_PER_TILE(tiles)),
                 length,
-                WIDTH > 1 ? 1 : length | 1,
+                WIDTH > 1 ? 1 : length,
                 WIDTH > 1 ? tiles.rows_per_tile : 1,
                 tiles.length};
 }
+
+#define tile_of_group(tiles) tile_at(tiles, get_group_id(0))
+// For a kernel that adds up, whose groups are fewer than the tiles. Each turn must end in a
+// barrier.
+#define FOR_TILES(index, tiles)                                                          \
+  for (uint index = get_group_id(0); index <= ((tiles).rows - 1) / ROWS_PER_TILE(tiles); \
+       index += get_num_groups(0))
 
 #define FOR_OWN_ROWS(row, tile) \
   for (uint row = get_local_id(0) * WIDTH; row < (tile).rows; row += THREADS * WIDTH)
@@ -75,25 +87,35 @@ INLINE float sum_abreast(Real values) {
 
 // The whole group must call fetch_tile and put_tile. The second takes a null tensor too.
 #if WIDTH == 1
-#define AT_ONCE 8  // loads that are in flight together
+#if HAS_NARROW
+#define PIECE 8
+#else
+#define PIECE 4
+#endif
+#define AT_ONCE (16 / PIECE)  // loads that are in flight together
+#define PIECE_AT(room, at) (*(local PASTE(float, PIECE)*)((room) + (at)))
 
-INLINE uint place_of(const Tile tile, uint element) {
-  return element + quotient(element, tile.by_length) * (tile.row_step - tile.length);
+// The elements that move in pieces of 16 bytes. The rest move singly.
+INLINE uint in_pieces(const Tile tile, global const Element* start) {
+  return IS_ALIGNED(PIECE, start) ? tile.rows * tile.length / PIECE * PIECE : 0;
 }
 
 INLINE void fetch_tile(local float* room, const Tile tile, global const Element* tensor) {
   tensor += tile.first_row * tile.length;
-  const uint elements = tile.rows * tile.length;
-  for (uint first = get_local_id(0); first < elements; first += AT_ONCE * THREADS) {
-    float values[AT_ONCE];
+  const uint end = in_pieces(tile, tensor), step = THREADS * PIECE;
+  for (uint first = get_local_id(0) * PIECE; first < end; first += AT_ONCE * step) {
+    PACKED(PIECE) pieces[AT_ONCE];
 #pragma unroll
     for (int i = 0; i < AT_ONCE; ++i)
-      values[i] = load(tensor + min(first + i * THREADS, elements - 1));
+      pieces[i] =
+          LOAD_PACKED(PIECE, tensor + (first + i * step < end ? first + i * step : first), true);
 #pragma unroll
     for (int i = 0; i < AT_ONCE; ++i) {
-      if (first + i * THREADS < elements) room[place_of(tile, first + i * THREADS)] = values[i];
+      if (first + i * step < end) PIECE_AT(room, first + i * step) = UNPACK(PIECE, pieces[i]);
     }
   }
+  for (uint at = end + get_local_id(0); at < tile.rows * tile.length; at += THREADS)
+    room[at] = load(tensor + at);
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
@@ -102,9 +124,13 @@ INLINE void put_tile(global Element* tensor, const Tile tile, local const float*
   barrier(CLK_LOCAL_MEM_FENCE);
   if (!tensor) return;
   tensor += tile.first_row * tile.length;
-#pragma unroll 4
-  for (uint at = get_local_id(0); at < tile.rows * tile.length; at += THREADS)
-    put(tensor + at, room[place_of(tile, at)], accumulate);
+  const uint end = in_pieces(tile, tensor);
+#pragma unroll 1
+  for (uint at = get_local_id(0) * PIECE; at < end; at += THREADS * PIECE)
+    PUT_ALIGNED(PIECE, tensor + at, PIECE_AT(room, at), accumulate);
+#pragma unroll 1
+  for (uint at = end + get_local_id(0); at < tile.rows * tile.length; at += THREADS)
+    put(tensor + at, room[at], accumulate);
 }
 #else
 INLINE void fetch_tile(local float* room, const Tile tile, global const Element* tensor) {

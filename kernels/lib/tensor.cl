@@ -101,13 +101,22 @@ INLINE int load_integer(global const Integer* at) { return at->stored; }
 #define PUT_ALIGNED(width, at, value, accumulate) \
   STORE_ALIGNED(width, at, (accumulate) ? LOAD_ALIGNED(width, at) + (value) : (value))
 
-// 16 bytes as they are stored, which takes fewer registers than their floats, and does not wait for
-// the load. UNPACK gives the floats, of which there are `width`.
-#define LOAD_PACKED(at, aligned)                                                         \
-  ((aligned) ? as_opaque(*(global const uint4*)(at))                                     \
-             : IF_NARROW(IS_NARROW(at), as_uint4(vload8(0, (global const ushort*)(at))), \
-                         vload4(0, (global const uint*)(at))))
+// `width` elements as they are stored: one, or 16 bytes. That takes fewer registers than their
+// floats, and does not wait for the load. UNPACK gives the floats.
+#define PACKED(width) PASTE(PACKED_, width)
+#define PACKED_1 uint
+#define PACKED_4 uint4
+#define PACKED_8 uint4
+#define LOAD_PACKED(width, at, aligned) PASTE(LOAD_PACKED_, width)(at, aligned)
+#define LOAD_PACKED_1(at, aligned) \
+  IF_NARROW(IS_NARROW(at), *(global const ushort*)(at), *(global const uint*)(at))
+#define LOAD_PACKED_4(at, aligned) \
+  ((aligned) ? as_opaque(*(global const uint4*)(at)) : vload4(0, (global const uint*)(at)))
+#define LOAD_PACKED_8(at, aligned)                   \
+  ((aligned) ? as_opaque(*(global const uint4*)(at)) \
+             : as_uint4(vload8(0, (global const ushort*)(at))))
 #define UNPACK(width, packed) PASTE(UNPACK_, width)(packed)
+#define UNPACK_1(bits) IF_NARROW(sizeof(Element) == 2, widened(bits), as_float(bits))
 #define UNPACK_4 as_float4
 #define UNPACK_8 widened_words
 

@@ -5,30 +5,6 @@
 #include "norm/labels.cl"
 #include "norm/normaliser.cl"
 
-// The sum of the rows' weights, in each stretch of the batch.
-kernel GROUP_SIZE(THREADS) void count_labels(const Rows stretches, int batch, LABELS,
-                                             OUT_AS(Wide, counts)) {
-  TEAM_ROOM(room);
-  const Team whole = team_of_item(stretches);
-  const uint first = whole.index * stretches.length;
-  const Team team = shortened(whole, batch - first);
-  LongSum count = {0};
-  // Eight at a time, so that their loads overlap.
-  for (uint at = team.lane; at < team.length; at += 8 * team.lanes) {
-    int labels[8];
-#pragma unroll
-    for (int i = 0; i < 8; ++i)
-      labels[i] = LABEL_OF(first + min(at + i * team.lanes, team.length - 1));
-    float eight = 0;
-#pragma unroll
-    for (int i = 0; i < 8; ++i)
-      eight += at + i * team.lanes < team.length ? WEIGHT_OF(labels[i]) : 0;
-    add_term(&count, eight);
-  }
-  const float total = team_sum(room, team, value_of(count));
-  if (leads(team)) store(START(counts) + team.index, total);
-}
-
 INLINE Team team_of_logits(const Rows rows, const Labelling labelling) {
   Team team = team_of_item(rows);
   team.step = PER_PIXEL ? labelling.pixels.value : 1;
@@ -42,8 +18,8 @@ INLINE uint first_logit(const Rows rows, const Labelling labelling, const Team t
   return (sample * rows.length + team.first) * team.step + pixel;
 }
 
-// Each row's share of the mean, where there is no smoothing.
-kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, LABELS, IN(logits), IN_AS(Wide, count),
+// Each row's weighted loss, where there is no smoothing.
+kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, LABELS, IN(logits),
                                            OUT_AS(Wide, losses), IN_AS(float, surveys)) {
   TEAM_ROOM(room);
   const Team team = team_of_logits(rows, labelling);
@@ -54,7 +30,7 @@ kernel GROUP_SIZE(THREADS) void row_losses(const Rows rows, LABELS, IN(logits), 
   const int label = LABEL_OF(team.index);
   const float logit = is_class(labelling, label) ? load(logits + label * team.step) : NAN;
   const float loss = label == labelling.ignore_index ? 0 : log(by.sum) + (by.largest - logit);
-  store(START(losses) + team.index, WEIGHT_OF(label) * loss / load(START(count)));
+  store(START(losses) + team.index, WEIGHT_OF(label) * loss);
 }
 
 // The gradient, and each team's share of the mean. Either may be null.

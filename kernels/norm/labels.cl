@@ -1,4 +1,5 @@
 // Cross-entropy's labels, and the weights of their classes.
+//   LONG_LABELS  whether they have 64 bits
 #include "lib/tensor.cl"
 #include "norm/labels.h"
 
@@ -8,7 +9,7 @@
 
 // One that no int holds gives another that is neither a class nor ignored.
 INLINE int label_at(const Labelling labelling, global const void* labels, long index) {
-  if (!labelling.are_long) return load_integer((global const Integer*)labels + index);
+  if (!LONG_LABELS) return load_integer((global const Integer*)labels + index);
   const long label = ((global const long*)labels)[index];
   return label == (int)label ? label : labelling.ignore_index == -1 ? -2 : -1;
 }

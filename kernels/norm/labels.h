@@ -3,7 +3,7 @@
 
 // A row is a sample's logits at one pixel.
 typedef struct {
-  Int classes, ignore_index, are_long;
+  Int classes, ignore_index;
   float smoothing;
   Divisor pixels;
 } Labelling;

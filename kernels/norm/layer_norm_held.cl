@@ -121,8 +121,8 @@ kernel GROUP_SIZE(THREADS) void backward(const Rows rows, int batch, float epsil
     if (!has_piece(whole, i)) continue;
     global Wide* sums =
         START(partial_sums) + (size_t)whole.index * rows.length + column_of(whole, i);
-    STORE_ALIGNED(WIDTH, sums, weight_sums[i]);
-    STORE_ALIGNED(WIDTH, sums + (size_t)rows.rows * rows.length, bias_sums[i]);
+    store_channels(sums, weight_sums[i], true);
+    store_channels(sums + (size_t)rows.rows * rows.length, bias_sums[i], true);
   }
 }
 #endif

@@ -50,7 +50,8 @@ kernel GROUP_SIZE(THREADS) void forward(const Tiles tiles, float epsilon, int ac
 
 // Each column is shared out among `lanes` work-items, which leave their sums as rows of their own.
 // The whole group must call it.
-INLINE void sum_columns(global Wide* sums, int lanes, const Tile tile, local const float* room) {
+INLINE void sum_columns(global Wide* sums, int lanes, const Tile tile, local const float* room,
+                        bool continues) {
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint at = get_local_id(0); sums && at < lanes * tile.length; at += THREADS) {
     uint lane = at;
@@ -58,7 +59,7 @@ INLINE void sum_columns(global Wide* sums, int lanes, const Tile tile, local con
     Real sum = 0;
     for (uint row = lane * WIDTH; row < tile.rows; row += lanes * WIDTH)
       sum += of_existing(tile, row, CELL(room, tile, row, column));
-    store(sums + get_group_id(0) * lanes * tile.length + at, sum_abreast(sum));
+    put(sums + get_group_id(0) * lanes * tile.length + at, sum_abreast(sum), continues);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -70,29 +71,32 @@ kernel GROUP_SIZE(THREADS) void backward(const Tiles tiles, int lanes, float eps
                                          OUT_AS(Wide, weight_sums), OUT_AS(Wide, bias_sums)) {
   TILE_ROOM(x);
   TILE_ROOM(g);
-  const Tile tile = tile_of_group(tiles);
-  fetch_tile(x, tile, START(input));
-  fetch_tile(g, tile, START(grad_output));
-  sum_columns(OPTIONAL(bias_sums), lanes, tile, g);
-  FOR_OWN_ROWS(row, tile) {
-    const Real mean = SAVED ? load_reals(START(saved_mean), tile, row) : 0;
-    const Real scale = SAVED ? load_reals(START(saved_inverse_std), tile, row)
-                             : centre(x, tile, row, epsilon).scale;
-    Real gradient = 0, covariance = 0;
-    FOR_COLUMNS(c, tile) {
-      const Real normal = CELL(x, tile, row, c) = (CELL(x, tile, row, c) - mean) * scale;
-      const Real weighted = CELL(g, tile, row, c) * parameter(OPTIONAL(weights), c, 1);
-      if (CENTRED) gradient += weighted;
-      covariance += weighted * normal;
+  FOR_TILES(index, tiles) {
+    const Tile tile = tile_at(tiles, index);
+    fetch_tile(x, tile, START(input));
+    fetch_tile(g, tile, START(grad_output));
+    sum_columns(OPTIONAL(bias_sums), lanes, tile, g, index != get_group_id(0));
+    FOR_OWN_ROWS(row, tile) {
+      const Real mean = SAVED ? load_reals(START(saved_mean), tile, row) : 0;
+      const Real scale = SAVED ? load_reals(START(saved_inverse_std), tile, row)
+                               : centre(x, tile, row, epsilon).scale;
+      Real gradient = 0, covariance = 0;
+      FOR_COLUMNS(c, tile) {
+        const Real normal = CELL(x, tile, row, c) = (CELL(x, tile, row, c) - mean) * scale;
+        const Real weighted = CELL(g, tile, row, c) * parameter(OPTIONAL(weights), c, 1);
+        if (CENTRED) gradient += weighted;
+        covariance += weighted * normal;
+      }
+      const float each = 1.0f / tile.length;
+      FOR_COLUMNS(c, tile) {
+        const Real normal = CELL(x, tile, row, c), given = CELL(g, tile, row, c);
+        CELL(x, tile, row, c) = scale * (given * parameter(OPTIONAL(weights), c, 1) -
+                                         gradient * each - normal * (covariance * each));
+        CELL(g, tile, row, c) = given * normal;
+      }
     }
-    const float each = 1.0f / tile.length;
-    FOR_COLUMNS(c, tile) {
-      const Real normal = CELL(x, tile, row, c), given = CELL(g, tile, row, c);
-      CELL(x, tile, row, c) = scale * (given * parameter(OPTIONAL(weights), c, 1) -
-                                       gradient * each - normal * (covariance * each));
-      CELL(g, tile, row, c) = given * normal;
-    }
+    sum_columns(OPTIONAL(weight_sums), lanes, tile, g, index != get_group_id(0));
+    put_tile(OPTIONAL(grad_input), tile, x, accumulate);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
-  sum_columns(OPTIONAL(weight_sums), lanes, tile, g);
-  put_tile(OPTIONAL(grad_input), tile, x, accumulate);
 }

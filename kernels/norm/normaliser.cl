@@ -8,28 +8,42 @@ typedef struct {
   float sign, scale, largest, sum;
 } Normaliser;
 
+INLINE Chunk weighed(const Team team, uint at, Chunk exponents) {
+  return within(team, at, WIDTH == 16 ? exp_of_negative16(exponents) : EXP_ON_A_GPU(exponents), 0);
+}
+
 INLINE Chunk weights_of(const Normaliser by, global const Element* logits, const Team team,
                         uint at) {
-  const Chunk x =
-      (by.sign * load_chunk(logits, team, at, by.sign * by.largest) - by.largest) * by.scale;
-  return within(team, at, WIDTH == 16 ? exp_of_negative16(x) : exp(x), 0);
+  return weighed(
+      team, at,
+      (by.sign * load_chunk(logits, team, at, by.sign * by.largest) - by.largest) * by.scale);
+}
+
+INLINE float factor_for(float exponent) {
+  return WIDTH == 16 ? exp_of_negative4(exponent).s0 : EXP_ON_A_GPU(exponent);
 }
 
 // A row that is all minus infinity has a sum of NaN; of 0 if it `may_be_masked`. The whole group
 // must call it.
 INLINE Normaliser normaliser_of(local float* room, const Team team, global const Element* logits,
                                 float scale, bool may_be_masked) {
-  Normaliser by = {scale < 0 ? -1 : 1, fabs(scale), -INFINITY};
+  Normaliser by = {scale < 0 ? -1 : 1, fabs(scale), -FLT_MAX};
+  // In one pass. The sum's base follows the largest only in large steps, so that it is seldom
+  // rounded.
+  float base = by.largest;
+  LongSum sum = {0};
   FOR_CHUNKS(at, team) {
-    by.largest =
-        fmax(by.largest,
-             largest_of(within(team, at, by.sign * load_chunk(logits, team, at, 0), -INFINITY)));
+    const Chunk x = by.sign * load_chunk(logits, team, at, 0);
+    by.largest = fmax(by.largest, largest_of(within(team, at, x, -INFINITY)));
+    if ((by.largest - base) * by.scale > 1) {
+      rescale(&sum, factor_for((base - by.largest) * by.scale));
+      base = by.largest;
+    }
+    add_term(&sum, sum_of(weighed(team, at, (x - base) * by.scale)));
   }
   by.largest = team_max(room, team, by.largest);
-  if (may_be_masked && by.largest == -INFINITY) by.largest = 0;
-  LongSum sum = {0};
-  FOR_CHUNKS(at, team) add_term(&sum, sum_of(weights_of(by, logits, team, at)));
-  by.sum = team_sum(room, team, value_of(sum));
+  by.sum = team_sum(room, team, value_of(sum) * factor_for((base - by.largest) * by.scale));
+  if (by.sum == 0 && !may_be_masked) by.sum = NAN;
   return by;
 }
 

@@ -1,4 +1,5 @@
 // Softmax and its gradient, on the held core.
+#include "lib/exp.cl"
 #include "lib/held.cl"
 #include "norm/softmax_gradient.cl"
 #include "norm/softmax_mask.cl"
@@ -6,8 +7,7 @@
 // The piece with `fill` past the row's end.
 INLINE Real within(const Team team, int i, Real piece, float fill) {
   if (column_of(team, i) + WIDTH <= team.length) return piece;
-  const int columns[] = {0, 1, 2, 3, 4, 5, 6, 7};
-  return vector_of(columns) < (int)(team.length - column_of(team, i)) ? piece : fill;
+  return columns_of(team, i) < (int)team.length ? piece : fill;
 }
 
 // Subtracting before scaling keeps the differences between large logits exact.
@@ -27,7 +27,7 @@ kernel GROUP_SIZE(THREADS) void softmax(const Rows rows, float scale, uint perio
 
   float sum = 0;
   FOR_PIECES(i) {
-    const Real logit = (sign * x[i] - largest) * fabs(scale), weight = exp(logit);
+    const Real logit = (sign * x[i] - largest) * fabs(scale), weight = EXP_ON_A_GPU(logit);
     x[i] = LOG ? logit : weight;
     sum += sum_of_piece(within(seen, i, weight, 0));
   }

@@ -97,6 +97,14 @@ void sum_rows(Plan& plan, const View& source, const Destination& destination) {
   sum_splits(plan, partial, splits, destination);
 }
 
+void sum_copies(Plan& plan, Address source, Index count, const Destination& destination) {
+  constexpr Index most_for_one_launch = 2048;
+  const Index elements = destination.elements();
+  if (count > most_for_one_launch || plan.device().is_cpu)
+    return sum_rows(plan, View::dense(source, count, elements, elements).transposed(), destination);
+  sum_splits(plan, source, count, destination);
+}
+
 void sum_splits(Plan& plan, Address source, Index splits, const Destination& destination) {
   const Index elements = destination.elements();
   const View copies = View::dense(source, splits, elements, elements).transposed();

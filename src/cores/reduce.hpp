@@ -40,5 +40,7 @@ void sum_rows(Plan& plan, const View& source, const Destination& destination);
 
 // Adds up `splits` dense copies of the destination that lie one after another.
 void sum_splits(Plan& plan, Address source, Index splits, const Destination& destination);
+// The same for any number of them, which may take scratch and a second launch.
+void sum_copies(Plan& plan, Address source, Index count, const Destination& destination);
 
 }  // namespace kernpick::detail

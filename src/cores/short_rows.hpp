@@ -16,16 +16,21 @@ struct Tiles {
   template <class... Values>
   void launch(Plan& plan, const Program& program, const char* kernel, Index rows, Index length,
               const Values&... values) const {
-    plan.launch(specialised(program), kernel, {count(rows, length), threads}, packed(rows, length),
-                values...);
+    plan.launch(specialised(program, length), kernel, {groups(rows, length), threads},
+                packed(rows, length), values...);
   }
 
-  [[nodiscard]] Program specialised(const Program& program) const;
+  // The same, with groups that take tile after tile and add up as they go.
+  [[nodiscard]] Tiles adding_up(const Device& device) const;
+
+  [[nodiscard]] Program specialised(const Program& program, Index length) const;
   [[nodiscard]] shared::Tiles packed(Index rows, Index length) const;
-  [[nodiscard]] Index count(Index rows, Index length) const;
+  [[nodiscard]] Index groups(Index rows, Index length) const;
 
   Index width, threads;
-  Index floats;  // of a tile
+  Index floats;            // of a tile
+  Index fixed_length = 0;  // rows of this length have a program of their own
+  Index most_groups = max_elements;
 };
 
 // Those worth a trial on rows of this length, the most promising first. A long row has none.

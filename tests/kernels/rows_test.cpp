@@ -37,6 +37,16 @@ TEST_P(Rows, LongOnesAreCutIntoStretches) {
     expect_verified("long_rows", operation);
 }
 
+TEST_P(Rows, OnesOfAnyLengthAreHeld) {
+  if (target().device.is_cpu) GTEST_SKIP() << "the family is for GPUs";
+  for (const char* operation :
+       {"softmax batch=2 rows=197 size=197 causal=true type=bfloat16",
+        "softmax_cross_entropy batch=37 classes=321 ignore_index=5",
+        "softmax_cross_entropy batch=9 classes=1000 labels_type=int64 type=float16",
+        "layer_norm batch=67 size=45"})
+    expect_verified("held", operation);
+}
+
 TEST_P(Rows, LargePlanesAreCutToo) {
   expect_verified("rows", "batch_norm batch=2 channels=3 input=190");
   expect_verified("channels", "avg_pool2d batch=2 channels=8 input=67 window=67 layout=nhwc");
@@ -44,10 +54,17 @@ TEST_P(Rows, LargePlanesAreCutToo) {
 
 TEST_P(Rows, ShortOnesShareATile) {
   for (const char* operation :
-       {"softmax batch=41 rows=30 size=30 causal=true lengths=true",
+       {"softmax batch=41 rows=30 size=30 causal=true lengths=true type=bfloat16",
         "softmax_cross_entropy batch=5003 classes=3", "layer_norm batch=3001 size=4",
+        "softmax_cross_entropy batch=301 classes=37 ignore_index=5 type=bfloat16",
         "layer_norm batch=701 size=13 saves_statistics=true"})
     expect_verified("short_rows", operation);
+}
+
+TEST_P(Rows, AGroupAddsUpOverManyTiles) {
+  target().device.cores = 1;
+  expect_verified("short_rows", "softmax_cross_entropy batch=50021 classes=3");
+  expect_verified("short_rows", "layer_norm batch=30011 size=4");
 }
 
 // Each row has one logit that is finite, in a stretch of its own; the last has NaN too.
@@ -67,6 +84,22 @@ TEST_P(Rows, AStretchOfMinusInfinityCountsForNothing) {
   example.add(&Softmax::ForwardArgs::input, input);
   example.add(&Softmax::ForwardArgs::output, output);
   expect_solved_by_all<Forward<Softmax>>(Softmax{.batch = rows, .size = size}, example);
+}
+
+// Every chunk raises the largest logit so far.
+TEST_P(Rows, RisingLogitsCostNoAccuracy) {
+  constexpr std::size_t size = 200'000;
+  Operand input, output{.tolerance = {0, 4e-6}};
+  double sum = 0;
+  for (std::size_t at = 0; at < size; ++at) {
+    input.values.push_back(static_cast<float>(at) * 3 / size);
+    sum += output.exact.emplace_back(std::exp(double{input.values.back()}));
+  }
+  for (double& each : output.exact) each /= sum;
+  Example<Softmax::ForwardArgs> example;
+  example.add(&Softmax::ForwardArgs::input, input);
+  example.add(&Softmax::ForwardArgs::output, output);
+  expect_solved_by_all<Forward<Softmax>>(Softmax{.batch = 1, .size = size}, example);
 }
 
 // The first of equal elements takes the gradient, and the last NaN, whichever stretch has it.

@@ -38,9 +38,8 @@ struct PartialSums {
   void add_up(Plan& plan, const Norm& job) const {
     for (const auto& [sums, result] :
          {std::pair{of_weights, job["grad_weights"]}, {of_bias, job["grad_bias"]}}) {
-      if (!result) continue;
-      sum_rows(plan, View::dense(sums, rows, job.inner, job.inner).transposed(),
-               Destination::vector(result, job.inner, job.accumulate));
+      if (result)
+        sum_copies(plan, sums, rows, Destination::vector(result, job.inner, job.accumulate));
     }
   }
 
@@ -74,7 +73,7 @@ void add_steps(Plan& plan, const Norm& job, const Program& untyped, const Core& 
   if (!partial_sums) return;
   for (const auto& [sums, result] : {std::pair{partial_sums, job["grad_weights"]},
                                      {partial_sums + count * size, job["grad_bias"]}}) {
-    if (result) sum_splits(plan, sums, count, Destination::vector(result, size, accumulate));
+    if (result) sum_copies(plan, sums, count, Destination::vector(result, size, accumulate));
   }
 }
 
@@ -82,7 +81,7 @@ void add_steps(Plan& plan, const Norm& job, const Program& untyped, const Core& 
 // raced too. Each has its suffix of a candidate's name.
 std::vector<std::pair<Index, std::string>> fills_for(const Norm& tuned, const Device& device) {
   if (tuned.is_forward() || device.is_cpu) return {{4, ""}};
-  return {{384, "-384"}, {256, "-256"}, {512, "-512"}};
+  return {{384, "-384"}, {256, "-256"}, {512, "-512"}, {1024, "-1024"}};
 }
 
 CandidateList<Norm> held_candidates(const Norm& tuned, const Target& target) {
@@ -122,8 +121,9 @@ void add_tiles(Plan& plan, const Norm& job, const Tiles& tiles) {
   const Program program = program_for(job, Program{"norm/layer_norm_short.cl"});
   if (job.is_forward()) return add_forward(plan, job, program, tiles);
   const Index lanes = std::max<Index>(tiles.threads / job.inner, 1);
-  const PartialSums sums{plan, job, tiles.count(job.sets, job.inner) * lanes};
-  tiles.launch(plan, program, "backward", job.sets, job.inner, int32(lanes), job.epsilon,
+  const Tiles fewer = tiles.adding_up(plan.device());
+  const PartialSums sums{plan, job, fewer.groups(job.sets, job.inner) * lanes};
+  fewer.launch(plan, program, "backward", job.sets, job.inner, int32(lanes), job.epsilon,
                int32(job.accumulate), job["grad_output"], job["input"], job["weights"],
                job.given_mean(), job.given_spread(), job["grad_input"], sums.of_weights,
                sums.of_bias);

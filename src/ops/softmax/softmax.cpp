@@ -50,6 +50,9 @@ void add_steps(Plan& plan, const Job<Softmax>& job, const Teams& teams) {
 
 void add_tiles(Plan& plan, const Job<Softmax>& job, const Tiles& tiles) {
   const Program program = program_for("norm/softmax_short.cl", job);
+  // A call may shorten the rows.
+  plan.require(tiles.specialised(program, tiles.fixed_length));
+  plan.require(tiles.specialised(program, 0));
   with_arguments(job, [&](const auto&... arguments) { tiles.launch(plan, program, arguments...); });
 }
 
@@ -58,19 +61,9 @@ void add_held(Plan& plan, const Job<Softmax>& job, const Holders& holders) {
   const Program held = program_for("norm/softmax_held.cl", job);
   const Teams teams = teams_for(plan.device(), job.tuned.size, job.type).front();
   plan.require(holders.specialised(held, plan.device()));
-  plan.require(teams.specialised(rows_program(job), plan.device()));
+  if (holders.teams.width > 1) plan.require(teams.specialised(rows_program(job), plan.device()));
   if (job.op.size % holders.teams.width != 0) return add_steps(plan, job, teams);
   with_arguments(job, [&](const auto&... arguments) { holders.launch(plan, held, arguments...); });
-}
-
-CandidateList<Job<Softmax>> held_candidates(const Job<Softmax>& tuned, const Target& target) {
-  CandidateList<Job<Softmax>> candidates{.declined = why_rows_are_not_held};
-  for (const Holders& holders : holders_for(target.device, tuned.op.size, tuned.type, 2)) {
-    candidates.list.push_back(
-        {holders.name(), candidates.list.size() < 2,
-         [holders](Plan& plan, const Job<Softmax>& job) { add_held(plan, job, holders); }});
-  }
-  return candidates;
 }
 
 void add_reference(Plan& plan, const Job<Softmax>& job) {
@@ -83,7 +76,7 @@ void add_reference(Plan& plan, const Job<Softmax>& job) {
 }
 
 std::vector<Family<Job<Softmax>>> families(Direction /*direction*/) {
-  return {{"held", held_candidates},
+  return {{"held", in_registers<Job<Softmax>, size_of, add_held>},
           {"short_rows", in_tiles<Job<Softmax>, size_of, add_tiles>},
           {"long_rows", in_stretches<Job<Softmax>, size_of, add_steps>},
           {"rows", in_teams<Job<Softmax>, size_of, add_steps>},

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "cores/held.hpp"
 #include "cores/reduce.hpp"
-#include "cores/rows.hpp"
 #include "cores/short_rows.hpp"
 #include "ops/definition.hpp"
 
@@ -17,66 +17,101 @@ namespace {
 
 using LossJob = Job<SoftmaxCrossEntropy>;
 
+constexpr Index rows_in_a_stretch = 4096;
+
 Index classes_of(const LossJob& job) { return job.op.classes; }
 
 Index rows_of(const LossJob& job) { return job.batch * job.op.pixels; }
 
 shared::Labelling labelling(const SoftmaxCrossEntropy& op) {
-  return {op.classes, op.ignore_index, op.labels_type == DataType::int64, op.label_smoothing,
-          divisor(op.pixels)};
+  return {op.classes, op.ignore_index, op.label_smoothing, divisor(op.pixels)};
+}
+
+Program program_for(const char* file, const LossJob& job) {
+  return Program{file, {{"LONG_LABELS", job.op.labels_type == DataType::int64}}}.storing(
+      {job.type});
 }
 
 Program rows_program(const LossJob& job) {
-  return Program{"norm/cross_entropy.cl",
-                 {{"PER_PIXEL", job.op.pixels > 1}, {"SMOOTHS", job.op.label_smoothing > 0}}}
-      .storing({job.type});
+  return program_for("norm/cross_entropy.cl", job)
+      .with({{"PER_PIXEL", job.op.pixels > 1}, {"SMOOTHS", job.op.label_smoothing > 0}});
 }
 
 Program reference_program(const LossJob& job) {
-  return Program{"reference/cross_entropy.cl"}.storing({job.type});
+  return program_for("reference/cross_entropy.cl", job);
 }
 
 void add_up(Plan& plan, Address terms, Index count, Address sum, bool accumulate) {
   sum_rows(plan, View::dense(terms, 1, count, count), Destination::vector(sum, 1, accumulate));
 }
 
+template <class... Values>
+void launch_sums(Plan& plan, const LossJob& job, const char* kernel, Index groups,
+                 const Values&... values) {
+  const Index threads = plan.device().is_cpu ? 1 : small_group(plan.device());
+  plan.launch(program_for("norm/label_sums.cl", job).with({{"THREADS", threads}}), kernel,
+              {groups, threads}, values...);
+}
+
+Index stretches_of(const LossJob& job) { return ceil_div(rows_of(job), rows_in_a_stretch); }
+
+void sum_stretches(Plan& plan, const LossJob& job, Address losses, Address sums, Address mean) {
+  launch_sums(plan, job, "sum_stretches", stretches_of(job), int32(rows_in_a_stretch),
+              int32(rows_of(job)), labelling(job.op), job["labels"], job["class_weights"],
+              int32(job.accumulate), losses, sums, mean);
+}
+
+void take_mean(Plan& plan, const LossJob& job, Address sums, Index count) {
+  launch_sums(plan, job, "take_mean", 1, int32(count), int32(job.accumulate), sums, job["loss"]);
+}
+
 // The sum of the weights of the rows that the mean is taken over, as a float in scratch.
-Address count_labels(Plan& plan, const LossJob& job, const Teams& teams) {
+Address count_labels(Plan& plan, const LossJob& job) {
   plan.require(support_program(plan.device()));  // a larger batch has several stretches
-  const Index length = std::min<Index>(rows_of(job), 4096);
-  const Index stretches = ceil_div(rows_of(job), length);
-  const Address counts = plan.allocate(stretches + 1);
-  teams.sharing(length, 4).launch(plan, rows_program(job), "count_labels", stretches, length,
-                                  int32(rows_of(job)), labelling(job.op), job["labels"],
-                                  job["class_weights"], counts);
-  if (stretches == 1) return counts;
-  add_up(plan, counts, stretches, counts + stretches, false);
-  return counts + stretches;
+  const Index stretches = stretches_of(job);
+  const Address sums = plan.allocate(2 * stretches + 1), weights = sums + stretches;
+  sum_stretches(plan, job, {}, sums, {});
+  if (stretches == 1) return weights;
+  add_up(plan, weights, stretches, weights + stretches, false);
+  return weights + stretches;
+}
+
+// A loss alone need not wait for the count, so that is taken as the rows' losses are added up.
+void average_rows(Plan& plan, const LossJob& job,
+                  const std::function<void(Address losses)>& find_losses) {
+  const Address losses = plan.allocate(rows_of(job));
+  find_losses(losses);
+  if (stretches_of(job) == 1) return sum_stretches(plan, job, losses, {}, job["loss"]);
+  const Address sums = plan.allocate(2 * stretches_of(job));
+  sum_stretches(plan, job, losses, sums, {});
+  take_mean(plan, job, sums, stretches_of(job));
 }
 
 void add_rows(Plan& plan, const LossJob& job, const Teams& teams) {
   const Program program = rows_program(job);
   const Index rows = rows_of(job), classes = job.op.classes;
   const shared::Labelling labels = labelling(job.op);
-  const Address count = count_labels(plan, job, teams), weights = job["class_weights"];
+  const Address weights = job["class_weights"];
   const Address surveys =
       teams.survey(plan, 2, program, "survey", rows, classes, labels, job["logits"]);
-  const bool smooths = job.op.label_smoothing > 0, needs_only_labels = job.is_forward() && !smooths;
-  const Index shares = needs_only_labels ? rows : Index{teams.packed(rows, classes).teams};
-  const Address losses = job["loss"] ? plan.allocate(shares) : Address{};
-  if (needs_only_labels) {
-    teams.launch_per_row(plan, program, "row_losses", rows, classes, labels, job["labels"], weights,
-                         job["logits"], count, losses, surveys);
-  } else {
-    const Address sum_of_weights = weights && smooths ? plan.allocate(1) : Address{};
-    if (sum_of_weights) add_up(plan, weights, classes, sum_of_weights, false);
-    const auto launch = [&](const auto& of_loss) {
-      teams.launch(plan, program, "gradient_and_losses", rows, classes, labels, job["labels"],
-                   weights, of_loss, int32(job.accumulate), job["logits"], count, sum_of_weights,
-                   job["loss_scale"], job["grad_logits"], losses, surveys);
-    };
-    job.is_forward() ? launch(1.0F) : launch(job.scalar("grad_loss"));
+  const bool smooths = job.op.label_smoothing > 0;
+  if (job.is_forward() && !smooths) {
+    return average_rows(plan, job, [&](Address losses) {
+      teams.launch_per_row(plan, program, "row_losses", rows, classes, labels, job["labels"],
+                           weights, job["logits"], losses, surveys);
+    });
   }
+  const Address count = count_labels(plan, job);
+  const Index shares = teams.packed(rows, classes).teams;
+  const Address losses = job["loss"] ? plan.allocate(shares) : Address{};
+  const Address sum_of_weights = weights && smooths ? plan.allocate(1) : Address{};
+  if (sum_of_weights) add_up(plan, weights, classes, sum_of_weights, false);
+  const auto launch = [&](const auto& of_loss) {
+    teams.launch(plan, program, "gradient_and_losses", rows, classes, labels, job["labels"],
+                 weights, of_loss, int32(job.accumulate), job["logits"], count, sum_of_weights,
+                 job["loss_scale"], job["grad_logits"], losses, surveys);
+  };
+  job.is_forward() ? launch(1.0F) : launch(job.scalar("grad_loss"));
   if (losses) add_up(plan, losses, shares, job["loss"], job.accumulate);
 }
 
@@ -89,25 +124,51 @@ CandidateList<LossJob> rows_candidates(const LossJob& tuned, const Target& targe
             }}}};
 }
 
-void add_tiles(Plan& plan, const LossJob& job, const Tiles& tiles) {
-  const Program program = Program{"norm/cross_entropy_short.cl"}.storing({job.type});
-  const Index batch = job.batch, classes = job.op.classes;
-  const Address count =
-      count_labels(plan, job, teams_for(plan.device(), classes, job.type).front());
-  const Address losses = job["loss"] ? plan.allocate(tiles.count(batch, classes)) : Address{};
+// `core` is Holders or Tiles.
+template <class Core>
+void launch_on(Plan& plan, const Core& core, const Program& program, const LossJob& job,
+               Address count, Address losses) {
   const auto launch = [&](const auto& of_loss) {
-    tiles.launch(plan, program, "gradient_and_losses", batch, classes, labelling(job.op),
-                 job["labels"], Address{}, of_loss, int32(job.accumulate), job["logits"], count,
-                 job["loss_scale"], job["grad_logits"], losses);
+    core.launch(plan, program, "gradient_and_losses", job.batch, job.op.classes, labelling(job.op),
+                job["labels"], Address{}, of_loss, int32(job.accumulate), job["logits"], count,
+                job["loss_scale"], job["grad_logits"], losses);
   };
   job.is_forward() ? launch(1.0F) : launch(job.scalar("grad_loss"));
-  if (losses) add_up(plan, losses, tiles.count(batch, classes), job["loss"], job.accumulate);
 }
 
-CandidateList<LossJob> short_rows_candidates(const LossJob& tuned, const Target& target) {
+// The core leaves so many shares of the loss.
+template <class Core>
+void count_and_launch(Plan& plan, const Core& core, const Program& program, const LossJob& job,
+                      Index shares) {
+  const Address count = count_labels(plan, job);
+  const Address losses = job["loss"] ? plan.allocate(shares) : Address{};
+  launch_on(plan, core, program, job, count, losses);
+  if (losses) add_up(plan, losses, shares, job["loss"], job.accumulate);
+}
+
+void add_held(Plan& plan, const LossJob& job, const Holders& holders) {
+  const Program program = program_for("norm/cross_entropy_held.cl", job);
+  if (!job.is_forward()) return count_and_launch(plan, holders, program, job, job.batch);
+  average_rows(plan, job,
+               [&](Address losses) { launch_on(plan, holders, program, job, {}, losses); });
+}
+
+// The labels are much of what short rows read, so the forward pass counts them as it goes.
+void add_tiles(Plan& plan, const LossJob& job, const Tiles& all) {
+  const Program program = program_for("norm/cross_entropy_short.cl", job);
+  const Tiles tiles = all.adding_up(plan.device());
+  const Index groups = tiles.groups(job.batch, job.op.classes);
+  if (!job.is_forward()) return count_and_launch(plan, tiles, program, job, groups);
+  const Address sums = plan.allocate(2 * groups);
+  launch_on(plan, tiles, program, job, {}, sums);
+  take_mean(plan, job, sums, groups);
+}
+
+template <CandidateList<LossJob> (*list)(const LossJob&, const Target&)>
+CandidateList<LossJob> if_plain(const LossJob& tuned, const Target& target) {
   if (tuned.op.class_weights || tuned.op.label_smoothing > 0 || tuned.op.pixels > 1)
     return {.declined = "takes no class weights, smoothing or pixels"};
-  return in_tiles<LossJob, classes_of, add_tiles>(tuned, target);
+  return list(tuned, target);
 }
 
 void add_reference(Plan& plan, const LossJob& job) {
@@ -134,7 +195,8 @@ void add_reference(Plan& plan, const LossJob& job) {
 }
 
 std::vector<Family<LossJob>> families(Direction /*direction*/) {
-  return {{"short_rows", short_rows_candidates},
+  return {{"short_rows", if_plain<in_tiles<LossJob, classes_of, add_tiles>>},
+          {"held", if_plain<in_registers<LossJob, classes_of, add_held>>},
           {"long_rows", in_stretches<LossJob, classes_of, add_rows>},
           {"rows", rows_candidates},
           {reference_name, always<LossJob, add_reference>}};
