@@ -6,6 +6,7 @@
 //   STRIP                       pixels in a strip; a multiple of STRIDE_Y if BACKWARD
 //   RESULTS                     result channels to a work-item
 //   ONE_SOURCE                  each result has one source channel, as in a depthwise filter
+//   COLUMN_UNROLL, SOURCE_UNROLL  of the loops over the filter's columns and the source channels
 #include "conv/strip.cl"
 #include "lib/epilogue.cl"
 
@@ -22,6 +23,14 @@ INLINE void add_column(float sums[STRIP], const float window[WINDOW], global con
       if (MEETS(p, r)) sums[p] += weight * window[WINDOW_ROW(p, r)];
     }
   }
+}
+
+// The first of the filter's columns that lies over the source, and the end of them. A large filter
+// may lie mostly over padding.
+INLINE int2 columns_over(const Corner corner) {
+  if (COLUMN_UNROLL > 1 || DILATION_X > 1) return (int2)(0, TAP_COLUMNS);
+  const int first = BACKWARD ? corner.x + 1 - corner.width : -corner.x;
+  return (int2)(max(first, 0), min(first + corner.width, TAP_COLUMNS));
 }
 
 kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weights), IN(bias),
@@ -49,11 +58,14 @@ kernel GROUP_SIZE(THREADS) void convolve(const Direct job, IN(source), IN(weight
 
   float sums[RESULTS][STRIP] = {{0}};
   const int sources = ONE_SOURCE ? 1 : job.sources;
+  const int2 columns = columns_over(corner);
+#pragma unroll SOURCE_UNROLL
   for (int c = 0; c < sources; ++c, corner.plane += plane, weights += per_source) {
     FOR_ROW_BLOCKS(first_row) {
       corner.y = at.window_y + WINDOW_SHIFT(first_row);
+      if (ROW_BLOCKS > 1 && (corner.y + WINDOW <= 0 || corner.y >= corner.height)) continue;
 #pragma unroll COLUMN_UNROLL
-      for (int j = 0; j < TAP_COLUMNS; ++j) {
+      for (int j = columns.s0; j < columns.s1; ++j) {
         const int s = at.first_tap + j * (BACKWARD ? STRIDE_X : 1);
         float window[WINDOW];
         load_column(window, WINDOW, corner, j * (BACKWARD ? -DILATION_X : DILATION_X),

@@ -37,6 +37,12 @@ TEST_P(Strips, TakeALargeFilterInBlocks) {
   expect_solved_in_both_layouts(Conv2d{2, 4, 4, {37, 20}, {19, 17}, {9, 8}, {2, 1}, 1, 4, true});
 }
 
+TEST_P(Strips, SkipWhatLiesOverPadding) {
+  const Conv2d op{2, 3, 3, {5, 4}, {19, 17}, {9, 8}, {2, 1}, 1, 3, true};
+  expect_solved<Forward<Conv2d>>("direct", op);
+  expect_solved<Backward<Conv2d>>("direct", op);
+}
+
 TEST_P(Strips, RunAlongASingleRow) {
   expect_solved_in_both_layouts(Conv2d{2, 3, 3, {1, 301}, {1, 11}, {0, 10}, 1, {1, 2}, 3, true});
 }

@@ -49,9 +49,12 @@ MainLoops portable_loops(const Product& product, const Target& target) {
     }
     if (is_mma_allowed(target)) kernel.standard_count = 1;
     // Beside matrix units it wins only where the product is thin, and memory sets the pace.
-    if (!is_narrow(product.type()) && is_mma_allowed(target) && is_mma_accurate_for(product)) {
+    // Where they are too inexact, one tiling serves, with the most sums for its loads at its size.
+    if (!is_narrow(product.type()) && is_mma_allowed(target)) {
       for (Tiling& tiling : pool) {
-        tiling.standard = product.k() <= 64 && tiling.tile_m == 32 && tiling.tile_n == 128;
+        tiling.standard = is_mma_accurate_for(product)
+                              ? product.k() <= 64 && tiling.tile_m == 32 && tiling.tile_n == 128
+                              : tiling.tile_m == 64 && tiling.tile_n == 64 && tiling.item_m == 8;
       }
     }
     // In 16 bits it stands by only for operands that the matrix units may have no room to copy.

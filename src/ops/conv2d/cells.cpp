@@ -163,7 +163,7 @@ std::vector<Size2d> shapes_of_cells(const Pass& pass) {
 bool is_promising(const Pass& pass, const Target& target, Size2d outputs) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
   const bool backward = pass.direction == Direction::backward;
-  if (backward && y.stride * x.stride > 8) return true;
+  if (backward && y.stride * x.stride >= 8) return true;
   // The other loops have narrow tiles too, and no multiplications to spare for the zeros.
   if (!runs_on_block_loops(pass.type(), target)) return false;
   const double plain = static_cast<double>(pass.geometry.taps()) *

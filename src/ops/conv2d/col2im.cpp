@@ -101,6 +101,19 @@ bool is_promising(const Pass& pass, const Target& target) {
          (channels <= 8 || y.stride * x.stride > 8);
 }
 
+// On a GPU it may also win by its two launches, where the others take two for each phase and one
+// to pad. Its products pass through memory, which a launch's time allows for so many to a core.
+bool saves_launches(const Pass& pass, const Target& target) {
+  constexpr double products_in_a_launch = 2e4;
+  const Geometry& geometry = pass.geometry;
+  if (target.device.is_cpu || geometry.taps() == 1 || has_tiny_groups(geometry) ||
+      runs_on_block_loops(pass.type(), target))
+    return false;
+  const Index launches = 2 * volume({geometry.y.stride, geometry.x.stride}) + 1;
+  return pass.multiply_adds() / static_cast<double>(geometry.out_channels) <
+         products_in_a_launch * static_cast<double>(volume({launches, target.device.cores}));
+}
+
 }  // namespace
 
 CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target) {
@@ -111,10 +124,13 @@ CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target) {
       best_loops(tiles_the_input(pass) ? product_into_input(pass) : product_of(pass, {}), target,
                  target.precision);
   CandidateList<Pass> candidates{.declined = loops.declined};
+  const std::size_t standard = is_promising(pass, target)     ? 2
+                               : saves_launches(pass, target) ? 1
+                                                              : 0;
   for (const MainLoop& loop : loops.list) {
     if (!loop.standard) continue;
     candidates.list.push_back(
-        {loop.name, is_promising(pass, target) && candidates.list.size() < 2,
+        {loop.name, candidates.list.size() < standard,
          [loop](Plan& plan, const Pass& each) { add_steps(plan, each, loop); }, loop.family});
   }
   return candidates;

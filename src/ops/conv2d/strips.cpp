@@ -34,6 +34,8 @@ Program program_for(const char* file, const Pass& pass, const Device& device, St
              {"RESULTS", strip.results},
              {"TAP_ROWS", tap_rows(pass)},
              {"COLUMN_UNROLL", is_short ? x.filter : 1},
+             // A few loads to a channel would each be waited for.
+             {"SOURCE_UNROLL", pass.geometry.taps() * strip.pixels <= 8 ? 4 : 1},
              {"THREADS", group_size(device)}});
 }
 
