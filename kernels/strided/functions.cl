@@ -39,6 +39,22 @@ INLINE Values truncated_quotient(Values a, Values b) {
 }
 
 INLINE Values modulus(Values a, Values b) { return fmod(a, b); }
+
+// Two of Halley's steps from a first guess, which in the tails is Winitzki's. There erf would round
+// away what is left to 1.
+INLINE Values inverse_erf(Values a) {
+  const Values size = fabs(a), logarithm = log((1 - size) * (1 + size));
+  const Values shifted = M_2_PI_F / 0.147f + logarithm / 2;
+  Values root = size < 0.5f ? size / M_2_SQRTPI_F
+                            : sqrt(sqrt(shifted * shifted - logarithm / 0.147f) - shifted);
+#pragma unroll 1
+  for (int step = 0; step < 2; ++step) {
+    const Values excess = size < 0.5f ? erf(root) - size : (1 - size) - erfc(root);
+    const Values newton = excess * exp(root * root) / M_2_SQRTPI_F;
+    root -= newton / (1 + root * newton);
+  }
+  return copysign(size == 1 ? (Values)INFINITY : root, a);
+}
 #endif
 
 // It has the sign of b.

@@ -40,7 +40,7 @@ OF_ANY = {
 }
 OF_REALS = {
     1: "reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p sigmoid erf erfc sin cos tan"
-    " asin acos atan sinh cosh tanh asinh acosh atanh",
+    " asin acos atan sinh cosh tanh asinh acosh atanh erfinv",
     2: "divide atan2",
     3: "lerp add_quotient",
 }

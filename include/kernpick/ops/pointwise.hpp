@@ -29,7 +29,7 @@ struct KERNPICK_API Pointwise {
     bitwise_not, bitwise_and, bitwise_or, bitwise_xor, shift_left, shift_right,
     floor_divide, trunc_divide, remainder, fmod,  // of integers, a division by 0 gives 0
     pow, exp, exp2, expm1, log, log2, log10, log1p, sigmoid, erf, erfc,
-    sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
+    sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh, erfinv,
   };
   // clang-format on
 

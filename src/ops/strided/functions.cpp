@@ -85,8 +85,9 @@ constexpr std::array formulas{
     Formula{"asinh", 1, long_one, "asinh(a)", ""},
     Formula{"acosh", 1, long_one, "acosh(a)", ""},
     Formula{"atanh", 1, long_one, "atanh(a)", ""},
+    Formula{"erfinv", 1, long_one, "inverse_erf(a)", ""},
 };
-static_assert(formulas[static_cast<std::size_t>(Pointwise::Function::atanh)].name == "atanh");
+static_assert(formulas[static_cast<std::size_t>(Pointwise::Function::erfinv)].name == "erfinv");
 
 }  // namespace
 

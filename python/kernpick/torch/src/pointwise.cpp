@@ -151,6 +151,7 @@ const Definitions pointwise_kernels{[] {
                                 {"sigmoid", sigmoid},
                                 {"erf", erf},
                                 {"erfc", erfc},
+                                {"erfinv", erfinv},
                                 {"sin", sin},
                                 {"cos", cos},
                                 {"tan", tan},
