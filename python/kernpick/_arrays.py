@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -15,7 +17,8 @@ if TYPE_CHECKING:
     import pyopencl.array
 
 Array: TypeAlias = "NDArray[Any] | pyopencl.array.Array"
-MOST_MARKERS = 1024  # that a context knows as its own, and so need not wait for
+WHOLE = (int, Integral, np.bool_)
+MOST_EVENTS = 1024  # that a context remembers
 
 
 def is_array(value: object) -> bool:
@@ -44,29 +47,57 @@ def require_fit(
         raise _c.Error(f".{name} has shape {array.shape}, and {count} elements are needed")
 
 
-def place_of(name: str, array: Any, context: Context) -> tuple[int, int, int]:
-    """Its buffer, its offset and its address on the host."""
-    if isinstance(array, np.ndarray):
-        return 0, 0, array.ctypes.data
-    queue, buffer = array.queue, array.base_data
-    if queue is not None and queue is not context._same_queue:
-        if queue != context.queue:
-            raise _c.Error(f".{name} is on another queue than the context's")
-        context._same_queue = queue
-    # PyOpenCL's own work on it may be on any queue.
-    for event in array.events:
-        if id(event) not in context._markers:
-            sys.modules["pyopencl"].enqueue_barrier(context.queue, wait_for=array.events)
-            break
-    return (0, 0, 0) if buffer is None else (buffer.int_ptr, array.offset, 0)
+def _put_behind(event: object, context: Context) -> None:
+    """The context's queue is in order, so no later call need wait for this event."""
+    if len(context._events_behind) >= MOST_EVENTS:
+        context._events_behind.clear()
+    context._events_behind[id(event)] = event
 
 
-def mark_written(arrays: list[Any], context: Context) -> None:
-    """Makes PyOpenCL's later work on its arrays wait for ours, whatever its queue."""
+def _wait_for(event: object, context: Context) -> None:
+    """PyOpenCL's own work on an array may be on any queue."""
+    sys.modules["pyopencl"].enqueue_barrier(context.queue, wait_for=[event])
+    _put_behind(event, context)
+
+
+def _require_on_queue(name: str, queue: object, context: Context) -> None:
+    if queue is None:
+        return
+    if queue != context.queue:
+        raise _c.Error(f".{name} is on another queue than the context's")
+    context._same_queue = queue
+
+
+def described(arguments: Mapping[str, Any], context: Context) -> tuple[tuple[Any, ...], list[int]]:
+    """All of them that the checks depend on, and the fields of a kernpick_tensor for each array.
+
+    Every call comes through here, so it is one loop.
+    """
+    kinds: list[object] = []
+    places: list[int] = []
+    for name, value in arguments.items():
+        if (buffer := getattr(value, "base_data", value)) is not value:
+            if value.queue is not context._same_queue:
+                _require_on_queue(name, value.queue, context)
+            for event in value.events:
+                if id(event) not in context._events_behind:
+                    _wait_for(event, context)
+            kinds += name, value.dtype, value.shape, value.strides, type(buffer)
+            places += _c.address_of(name), getattr(buffer, "int_ptr", 0), value.offset, 0
+        elif isinstance(value, np.ndarray):
+            kinds += name, value.dtype, value.shape, value.strides, value.flags.writeable
+            places += _c.address_of(name), 0, 0, value.ctypes.data
+        elif type(value) is float or name in ("seed", "step") or not isinstance(value, WHOLE):
+            kinds += name, type(value)
+        else:
+            kinds += name, value
+    return tuple(kinds), places
+
+
+def mark_written(names: list[str], arrays: Mapping[str, Any], context: Context) -> None:
+    """Makes PyOpenCL's later work on those arrays wait for ours, whatever its queue."""
     marker = sys.modules["pyopencl"].enqueue_marker(context.queue)
-    if len(context._markers) >= MOST_MARKERS:
-        context._markers.clear()
-    context._markers[id(marker)] = marker
+    _put_behind(marker, context)
     # The marker comes after the events that it replaces. add_event would wait for old ones.
-    for array in arrays:
-        array.events[:] = [marker]
+    for name in names:
+        arrays[name].events[:] = [marker]

@@ -1,6 +1,7 @@
 """kernpick.h, through ctypes."""
 
 import ctypes
+import functools
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -42,11 +43,12 @@ def _function(name: str, result: Any, *arguments: Any) -> Any:
     return ctypes.CFUNCTYPE(result, *arguments)(("kernpick_" + name, _library))
 
 
-def _checked(name: str, *arguments: Any) -> Any:
-    def raise_failure(status: int, *_: object) -> None:
-        if status != 0:
-            raise Error(last_error().decode(errors="replace"), CODES[status - 1])
+def raise_failure(status: int, *_: object) -> None:
+    if status != 0:
+        raise Error(last_error().decode(errors="replace"), CODES[status - 1])
 
+
+def _checked(name: str, *arguments: Any) -> Any:
     function = _function(name, c_int, *arguments)
     function.errcheck = raise_failure
     return function
@@ -76,7 +78,8 @@ context_wait_for_searches = _checked("context_wait_for_searches", c_void_p, _GoO
 operation_create = _checked("operation_create", c_void_p, c_char_p, c_char_p, _out)
 operation_destroy = _function("operation_destroy", None, c_void_p)
 operation_prepare_while = _checked("operation_prepare_while", c_void_p, _GoOn, c_void_p)
-operation_run = _checked("operation_run", c_void_p, *_tensors, *_scalars)
+# Its caller checks the status, which is quicker.
+operation_run = _function("operation_run", c_int, c_void_p, *_tensors, *_scalars)
 operation_tensor = _checked("operation_tensor", c_void_p, c_char_p, *_scalars, POINTER(TensorInfo))
 operation_tensor_type = _checked("operation_tensor_type", c_void_p, c_char_p, POINTER(c_int))
 operation_report = _checked("operation_report", c_void_p, c_int, _out)
@@ -88,10 +91,14 @@ def encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def lasting_text(text: str) -> tuple[int, object]:
-    """Its address, and what keeps it there."""
-    kept = ctypes.create_string_buffer(encoded(text))
-    return ctypes.addressof(kept), kept
+_names: list[object] = []  # of arguments, which are few
+
+
+@functools.cache
+def address_of(name: str) -> int:
+    """Of its C text, which lasts for good."""
+    _names.append(text := ctypes.create_string_buffer(encoded(name)))
+    return ctypes.addressof(text)
 
 
 def until_interrupted(search: Any, handle: c_void_p) -> None:

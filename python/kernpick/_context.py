@@ -78,7 +78,7 @@ class Context:
         on_progress: Callable[[Progress], object] | None = None,
         **options: Option,
     ) -> None:
-        self._markers: dict[int, object] = {}
+        self._events_behind: dict[int, object] = {}  # by id
         self._same_queue: object = None  # comparing queues is slow, so one that is ours is kept
         settings = _c.handle_from(_c.options_create)
         try:

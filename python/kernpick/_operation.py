@@ -2,20 +2,21 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, cast
 
 import numpy as np
 
 from . import _c
-from ._arrays import Array, is_array, mark_written, place_of, require_fit
+from ._arrays import WHOLE, Array, described, is_array, mark_written, require_fit
 from ._context import Context
 from ._report import Report, read_report
 
 Field = str | float | Sequence[int] | type[np.generic] | np.dtype[Any]
 MOST_KINDS_OF_CALL = 256  # whose checks an operation keeps
-_TENSOR, _SCALAR = struct.Struct(_c.TENSOR), struct.Struct(_c.SCALAR)
+_SCALAR = struct.Struct(_c.SCALAR)
 
 
 def _word_of(name: str, value: Field) -> str:
@@ -32,7 +33,7 @@ def _number_of(name: str, value: object) -> tuple[int, float]:
     """As an integer or as a real number, and the other is 0."""
     if type(value) is float:
         return 0, value
-    if isinstance(value, int | Integral | np.bool_):
+    if isinstance(value, WHOLE):
         if not -(2**63) <= int(value) < (2**64 if name == "seed" else 2**63):
             raise _c.Error(f".{name} is {value}, which does not fit in 64 bits")
         return int(value) % 2**64, 0
@@ -41,28 +42,20 @@ def _number_of(name: str, value: object) -> tuple[int, float]:
     raise _c.Error(f".{name} is a {type(value).__name__}, and an array or a number is needed")
 
 
-def _kind_of(name: str, value: Any) -> object:
-    """All of an argument that the checks depend on."""
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, value.strides, value.flags.writeable
-    if hasattr(value, "base_data"):
-        return value.dtype, value.shape, value.strides, type(value.base_data)
-    is_size = isinstance(value, int | Integral | np.bool_) and name not in ("seed", "step")
-    return value if is_size else type(value)
+@dataclass(frozen=True, slots=True)
+class _Checked:
+    """What calls with the same kinds of arguments have in common."""
 
-
-class _Checked(NamedTuple):
-    """What calls with the same kinds of arguments have in common. Each name has its C text."""
-
-    arrays: dict[str, tuple[int, object]]
-    numbers: dict[str, tuple[int, object]]
+    arrays: int
+    pack_tensors: Callable[..., bytes]
+    numbers: list[str]
     written_on_device: list[str]
     reads: bool
 
 
-def _packed_numbers(names: Mapping[str, tuple[int, object]], given: Mapping[str, object]) -> bytes:
+def _packed_numbers(names: Iterable[str], given: Mapping[str, object]) -> bytes:
     return b"".join(
-        [_SCALAR.pack(text[0], *_number_of(name, given[name])) for name, text in names.items()]
+        [_SCALAR.pack(_c.address_of(name), *_number_of(name, given[name])) for name in names]
     )
 
 
@@ -97,22 +90,18 @@ class Operation:
 
         With PyOpenCL arrays alone, it enqueues and returns. With any NumPy array, it waits.
         """
-        kinds = (*arguments, *map(_kind_of, arguments, arguments.values()))
-        arrays, numbers, written, reads = self._checked.get(kinds) or self._check(kinds, arguments)
-        scalars = _packed_numbers(numbers, arguments) if numbers else b""
-        context = self._context
-        tensors = b"".join(
-            [
-                _TENSOR.pack(text[0], *place_of(name, arguments[name], context))
-                for name, text in arrays.items()
-            ]
-        )
+        kinds, places = described(arguments, self._context)
+        call = self._checked.get(kinds) or self._check(kinds, arguments)
+        scalars = _packed_numbers(call.numbers, arguments) if call.numbers else b""
         # A call with a size of 0 reads nothing, and needs no pick.
-        if reads and not self._has_pick:
+        if not self._has_pick and call.reads:
             self.prepare()
-        _c.operation_run(self._handle, tensors, len(arrays), scalars, len(numbers))
-        if written:
-            mark_written([arguments[name] for name in written], context)
+        if status := _c.operation_run(
+            self._handle, call.pack_tensors(*places), call.arrays, scalars, len(call.numbers)
+        ):
+            _c.raise_failure(status)
+        if call.written_on_device:
+            mark_written(call.written_on_device, arguments, self._context)
         return self._final_report or self.report()
 
     def _check(self, kinds: tuple[object, ...], arguments: Mapping[str, Any]) -> _Checked:
@@ -128,8 +117,9 @@ class Operation:
         if len(self._checked) >= MOST_KINDS_OF_CALL:
             self._checked.clear()
         checked = self._checked[kinds] = _Checked(
-            {name: _c.lasting_text(name) for name in arrays},
-            {name: _c.lasting_text(name) for name in numbers},
+            len(arrays),
+            struct.Struct(_c.TENSOR * len(arrays)).pack,
+            list(numbers),
             [
                 name
                 for name, array in arrays.items()
@@ -165,12 +155,12 @@ class Operation:
         return report
 
     def _info(self, tensor: str, numbers: Mapping[str, object]) -> _c.TensorInfo:
-        info, names = _c.TensorInfo(), {name: _c.lasting_text(name) for name in numbers}
+        info = _c.TensorInfo()
         _c.operation_tensor(
             self._handle,
             _c.encoded(tensor),
-            _packed_numbers(names, numbers),
-            len(names),
+            _packed_numbers(numbers, numbers),
+            len(numbers),
             ctypes.byref(info),
         )
         return info

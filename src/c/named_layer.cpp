@@ -26,12 +26,12 @@ void require_aligned(const std::byte* start, const Tensor& tensor) {
 // Finds each of a call's names among those that it may give, at most once each.
 class Names {
  public:
-  Names(std::string_view kind, std::vector<std::string_view> names)
-      : kind_(kind), names_(std::move(names)) {}
+  Names(std::string_view kind, const std::vector<std::string_view>& names)
+      : kind_(kind), names_(names) {}
 
   std::size_t claim(const char* name) {
     if (name == nullptr) refuse("the name of a {} is null", kind_);
-    const std::size_t index = std::ranges::find(names_, name) - names_.begin();
+    const std::size_t index = std::ranges::find(names_, std::string_view{name}) - names_.begin();
     if (index == names_.size())
       refuse("there is no {} .{}; the {}s are {}", kind_, name, kind_, listed(names_));
     if (seen_[index]) refuse(".{} is given twice", name);
@@ -41,7 +41,7 @@ class Names {
 
  private:
   std::string_view kind_;
-  std::vector<std::string_view> names_;
+  const std::vector<std::string_view>& names_;
   std::bitset<most_tensors> seen_;
 };
 
@@ -79,7 +79,7 @@ Call call_with(const Arguments& members, std::span<const kernpick_scalar> scalar
   }
   if (members.has_training) add("training", &call.training);
 
-  Names known{"scalar", std::move(names)};
+  Names known{"scalar", names};
   for (const kernpick_scalar& given : scalars) {
     const auto assign = [&]<class Value>(Value* place) {
       if constexpr (std::is_same_v<Value, Number>) {

@@ -1,4 +1,4 @@
-"""The benchmarks that need PyTorch, each on one small layer."""
+"""The benchmarks that need PyTorch or PyOpenCL, each on one small layer."""
 
 import re
 import subprocess
@@ -15,3 +15,8 @@ def test_a_layer_gets_its_ratio(command, layer):
     output = subprocess.check_output([sys.executable, f"bench/{command}", *flags], text=True)
     assert re.search(rf"^{layer} +\d+\.\d +\d+\.\d\d ", output, re.M), output
     assert "geometric mean" in output
+
+
+def test_a_python_call_is_timed_beside_pyopencls():
+    output = subprocess.check_output([sys.executable, "bench/python_call"], text=True, timeout=120)
+    assert len(re.findall(r"^(kernpick|PyOpenCL)'s .* \d+\.\d$", output, re.M)) == 2, output

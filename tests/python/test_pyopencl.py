@@ -59,6 +59,17 @@ def test_work_on_another_queue_keeps_its_order(queue, add):
     assert tripled.get().tolist() == [12, 12, 12]
 
 
+def test_an_event_is_waited_for_once(queue, add, monkeypatch):
+    a, output = (cl.array.zeros(queue, 3, np.float32) for _ in range(2))
+    barriers, enqueue_barrier = [], cl.enqueue_barrier
+    monkeypatch.setattr(
+        cl, "enqueue_barrier", lambda *args, **keys: barriers.append(enqueue_barrier(*args, **keys))
+    )
+    for _ in range(5):
+        add.run(a=a, b=a, output=output)
+    assert len(barriers) == 2
+
+
 def test_an_array_that_does_not_fit_is_refused(queue, add):
     a = cl.array.zeros(queue, 6, np.float32)
     with pytest.raises(kernpick.Error, match=".b is not contiguous"):
