@@ -59,14 +59,6 @@ bool is_worth_bundling(const Tensor& tensor) {
          !tensor.is_neg();
 }
 
-bool lie_alike(const Tensor& a, const Tensor& b) {
-  if (a.sizes() != b.sizes()) return false;
-  for (Index axis = 0; axis < a.dim(); ++axis) {
-    if (a.size(axis) > 1 && a.stride(axis) != b.stride(axis)) return false;
-  }
-  return true;
-}
-
 void join(const Tensors& parts, const Tensor& whole, Index padded_size) {
   move_parts<Forward<Concatenate>>(parts, whole, padded_size);
 }

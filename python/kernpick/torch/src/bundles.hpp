@@ -10,8 +10,6 @@ using Tensors = std::vector<Tensor>;
 
 // Whether it is dense, of floating point, on the device, and repays the copies.
 [[nodiscard]] bool is_worth_bundling(const Tensor& tensor);
-// Whether both have their elements in the same order in memory.
-[[nodiscard]] bool lie_alike(const Tensor& a, const Tensor& b);
 
 // Each part's memory in turn, with zeros up to the padded size.
 void join(const Tensors& parts, const Tensor& whole, Index padded_size = 0);

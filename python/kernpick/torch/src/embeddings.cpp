@@ -1,5 +1,5 @@
 // Embeddings and bags of them. A plain lookup arrives as index_select.
-#include "kernels.hpp"
+#include "indexing.hpp"
 
 namespace kernpick::aten {
 namespace {
@@ -44,12 +44,6 @@ Tensor bags_of(const Tensor& indices, const Tensor& offsets, Index bags, Index p
   return padding_index < 0 ? bag : bag.masked_fill_(indices == padding_index, bags);
 }
 
-Tensor sums_by_bag(const Tensor& rows, const Tensor& bag, Index bags) {
-  return rows.new_zeros({bags + 1, rows.size(1)})
-      .index_add_(0, bag, rows)
-      .resize_({bags, rows.size(1)});
-}
-
 // For each bag and column, the index whose row is the largest there, or -1 in an empty bag. A
 // scatter keeps the last, so the first of the largest is sorted to the end.
 Tensor largest_by_bag(const Tensor& rows, const Tensor& indices, const Tensor& bag, Index bags) {
@@ -71,14 +65,14 @@ Values embed_bags(const Tensor& weights, const Tensor& indices, const Tensor& of
           (BagMode(mode) == BagMode::sum && factors.sizes() == indices.sizes()));
   const Tensor rows = weights.index_select(0, indices),
                bag = bags_of(indices, offsets, bags, padding_index),
-               counts = sums_by_bag(at::ones_like(bag).unsqueeze(1), bag, bags);
+               counts = sums_by_bin(at::ones_like(bag).unsqueeze(1), bag, bags);
   Tensor output, largest = indices.new_empty({0});
   if (BagMode(mode) == BagMode::max) {
     largest = largest_by_bag(rows, indices, bag, bags);
     // To a gather or a scatter, -1 is the last row.
     output = weights.gather(0, largest).masked_fill_(largest < 0, 0);
   } else {
-    output = sums_by_bag(factors.defined() ? rows.mul_(factors.unsqueeze(1)) : rows, bag, bags);
+    output = sums_by_bin(factors.defined() ? rows.mul_(factors.unsqueeze(1)) : rows, bag, bags);
     if (BagMode(mode) == BagMode::mean) output.div_(counts.clamp_min(1));
   }
   return {output, bag, counts.flatten(), largest};

@@ -1,15 +1,13 @@
 // Counting elements by bin, as mixtures of experts do for their tokens.
 #include <cmath>
 
-#include "kernels.hpp"
+#include "indexing.hpp"
 
 namespace kernpick::aten {
 namespace {
 
-// An element's bin may be `bins`, which is dropped.
 Tensor totals_by_bin(const Tensor& bin, Index bins, const Tensor& weights) {
-  const Tensor terms = weights.defined() ? weights : at::ones_like(bin);
-  return terms.new_zeros({bins + 1}).index_add_(0, bin, terms).resize_({bins});
+  return sums_by_bin(weights.defined() ? weights : at::ones_like(bin), bin, bins);
 }
 
 // Like CUDA and unlike the CPU, it takes integers too.

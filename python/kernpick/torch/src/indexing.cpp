@@ -173,4 +173,12 @@ void scatter_into(const Tensor& output, Index axis, const Tensor& indices, const
   run_on<Forward<Scatter>>(output, op, {memory(source), memory(places), memory(output)});
 }
 
+Tensor sums_by_bin(const Tensor& slices, const Tensor& bin, Index bins) {
+  Ints sizes = slices.sizes().vec();
+  sizes[0] = bins + 1;
+  const Tensor sums = slices.new_zeros(sizes).index_add_(0, bin, slices);
+  sizes[0] = bins;
+  return sums.resize_(sizes);
+}
+
 }  // namespace kernpick::aten

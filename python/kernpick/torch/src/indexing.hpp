@@ -16,4 +16,7 @@ namespace kernpick::aten {
 void scatter_into(const Tensor& output, Index axis, const Tensor& indices, const Tensor& input,
                   Scatter::Function function);
 
+// Of the slices along the first axis. A slice's bin may be `bins`, which is dropped.
+[[nodiscard]] Tensor sums_by_bin(const Tensor& slices, const Tensor& bin, Index bins);
+
 }  // namespace kernpick::aten

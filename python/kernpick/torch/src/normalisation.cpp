@@ -67,10 +67,9 @@ Values normalise_batch(const Tensor& self, const Tensor& weights, const Tensor& 
        .training = is_training,
        .saved_mean = is_training ? memory(saved_mean) : Memory{},
        .saved_inverse_std = is_training ? memory(saved_inverse_std) : Memory{}});
-  if (is_training && mean.defined()) {
-    running_mean.copy_(mean);
+  if (is_training && mean.defined() && !mean.is_same(running_mean)) running_mean.copy_(mean);
+  if (is_training && variance.defined() && !variance.is_same(running_variance))
     running_variance.copy_(variance);
-  }
   return {output, saved_mean, saved_inverse_std};
 }
 

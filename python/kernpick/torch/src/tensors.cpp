@@ -68,8 +68,17 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
   return start(a) < start(b) + span_bytes(b) && start(b) < start(a) + span_bytes(a);
 }
 
+bool lie_alike(const Tensor& a, const Tensor& b) {
+  if (a.sizes() != b.sizes()) return false;
+  for (Index axis = 0; axis < a.dim(); ++axis) {
+    if (a.size(axis) > 1 && a.stride(axis) != b.stride(axis)) return false;
+  }
+  return true;
+}
+
 Tensor in_float32(const Tensor& tensor) {
-  if (!tensor.defined()) return tensor;
+  if (!tensor.defined() || (tensor.scalar_type() == at::kFloat && tensor.is_contiguous()))
+    return tensor;
   std::ignore = layer_type({tensor});
   return tensor.to(at::kFloat).contiguous();
 }
@@ -80,9 +89,7 @@ Tensor widened(const Tensor& tensor) {
 }
 
 Tensor laid_out_like(const Tensor& model, const Tensor& tensor) {
-  if (tensor.sizes() == model.sizes() &&
-      (tensor.strides() == model.strides() || (tensor.is_contiguous() && model.is_contiguous())))
-    return tensor;
+  if (lie_alike(tensor, model)) return tensor;
   return at::empty_strided(model.sizes(), model.strides(), tensor.options()).copy_(tensor);
 }
 

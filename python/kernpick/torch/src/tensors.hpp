@@ -36,6 +36,8 @@ inline void require(bool holds,
 // From its first element to its last.
 [[nodiscard]] std::size_t span_bytes(const Tensor& tensor);
 [[nodiscard]] bool may_overlap(const Tensor& a, const Tensor& b);
+// Whether both have their elements in the same order in memory.
+[[nodiscard]] bool lie_alike(const Tensor& a, const Tensor& b);
 
 // These return the tensor itself if it is so already, or is undefined.
 [[nodiscard]] Tensor in_float32(const Tensor& tensor);  // and contiguous
