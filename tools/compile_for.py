@@ -104,8 +104,8 @@ def for_amd(source: Path, device: str) -> Build:
 @functools.cache
 def ptx_of(source: Path) -> str:
     library = "-Xclang", "-mlink-builtin-bitcode", "-Xclang", "/usr/lib/clc/nvptx64--nvidiacl.bc"
-    lacking_in_libclc = "-Dget_work_dim()=1"
-    target = "--target=nvptx64--nvidiacl", "-march=sm_80", "-DNVIDIA_AMPERE", lacking_in_libclc
+    lacking_in_libclc = "-Dget_work_dim()=1", "-Dnative_exp2=exp2"
+    target = "--target=nvptx64--nvidiacl", "-march=sm_80", "-DNVIDIA_AMPERE", *lacking_in_libclc
     language = "-x", "cl", "-cl-std=CL1.2", "-w", "-O2"
     return run("clang-15", *language, *target, *library, "-S", "-o-", source)
 

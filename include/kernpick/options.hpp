@@ -62,7 +62,7 @@ struct Options {
   std::optional<bool> background{};
   // Otherwise, once a layer has been searched at two sizes, sizes near those share their picks.
   bool search_every_size = false;
-  // Programs that are compiled at once, ahead of need. The default is at most 8, and 0 on a CPU.
+  // Programs that are compiled at once, ahead of need. The default is at most 12, and 0 on a CPU.
   std::optional<std::size_t> build_jobs{};
   // KERNPICK_HELPER: the path of kernpick-helper, which compiles them; or "off", to use threads.
   // Windows always uses threads.

@@ -8,7 +8,7 @@ namespace kernpick::detail {
 std::shared_ptr<Layer> KeptLayers::find(const Signature& signature, Direction direction,
                                         const void* op) {
   require_not_forked();
-  const std::string problem = signature.problem(op, direction);
+  const PackedProblem problem{&signature, direction, signature.packed(op)};
   const std::scoped_lock lock{mutex_};
   if (const auto found = recent_.find(problem); found != recent_.end()) return found->second;
 
@@ -17,8 +17,24 @@ std::shared_ptr<Layer> KeptLayers::find(const Signature& signature, Direction di
   const auto old = older_.extract(problem);
   const auto layer =
       old ? old.mapped() : std::make_shared<Layer>(borrowed, signature.task(op, direction));
+  if (!old && direction == Direction::forward) expect_gradients(signature, op);
   if (recent_.size() == capacity) older_ = std::exchange(recent_, {});
   return recent_[problem] = layer;
+}
+
+// Such callers cannot make their layers beforehand, and would compile one program after another.
+void KeptLayers::expect_gradients(const Signature& signature, const void* op) {
+  constexpr std::size_t most_kept = 256;
+  if (!context_.searches_in_background()) return;
+  for (const auto& [direction, arguments] : signature.arguments) {
+    if (direction == Direction::forward) continue;
+    try {
+      gradients_.push_back(context_.tuner.lookahead().expect(signature.task(op, direction)));
+    } catch (const Error&) {
+      continue;  // this descriptor has no such gradient
+    }
+    if (gradients_.size() > most_kept) gradients_.pop_front();
+  }
 }
 
 void KeptLayers::expect(const std::vector<std::string>& problems) {

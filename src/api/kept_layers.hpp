@@ -1,9 +1,11 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <kernpick/interfaces.hpp>
@@ -28,12 +30,16 @@ class KeptLayers {
   void expect(const std::vector<std::string>& problems);
 
  private:
-  using ByProblem = std::map<std::string, std::shared_ptr<Layer>>;
+  using PackedProblem = std::tuple<const Signature*, Direction, std::string>;
+  using ByProblem = std::map<PackedProblem, std::shared_ptr<Layer>>;
+
+  void expect_gradients(const Signature& signature, const void* op);
 
   ContextState& context_;
   std::mutex mutex_;
   ByProblem recent_, older_;
   std::vector<std::shared_ptr<Expected>> expected_;
+  std::deque<std::shared_ptr<Expected>> gradients_;
 };
 
 }  // namespace kernpick::detail

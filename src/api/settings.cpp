@@ -45,14 +45,14 @@ bool is_on(const std::optional<bool>& option, const char* variable) {
   return option.value_or(!value.empty() && value != "0" && value != "off" && value != "false");
 }
 
-// On a CPU, compiling would slow the trials beside it. Half of a host's cores stay free to time a
-// GPU's, and each helper takes some hundreds of megabytes of that GPU's memory.
+// On a CPU, compiling would slow the trials beside it. A quarter of a host's cores stay free to
+// time a GPU's, and each helper takes some hundreds of megabytes of that GPU's memory.
 std::size_t build_jobs(const Options& options, const Device& device) {
   constexpr std::size_t most = 256;
   if (options.build_jobs > most)
     refuse("Options::build_jobs is {}, and at most {} are allowed", *options.build_jobs, most);
-  const Index room = std::min(allowed_cores() / 2, device.memory_bytes >> 31);
-  return options.build_jobs.value_or(device.is_cpu ? 0 : std::clamp<Index>(room, 1, 8));
+  const Index room = std::min(allowed_cores() * 3 / 4, device.memory_bytes >> 31);
+  return options.build_jobs.value_or(device.is_cpu ? 0 : std::clamp<Index>(room, 1, 12));
 }
 
 void print(const std::string& text) { std::fputs(("kernpick: " + text).c_str(), stderr); }

@@ -27,8 +27,8 @@ std::vector<Holders> holders_for(const Device& device, Index length, DataType ty
   // Fewer lanes with an element each would move only parts of a cache line's sectors.
   const Index least_lanes = width > 1 ? 1 : 16;
   std::vector<Holders> all;
-  for (const Index pieces :
-       width > 1 ? std::vector<Index>{2, 4, 3, 1} : std::vector<Index>{12, 16, 6, 8, 3, 4}) {
+  for (const Index pieces : width > 1 ? std::vector<Index>{2, 4, 3, 1}
+                                      : std::vector<Index>{12, 16, 6, 8, 3, 4, 24, 32}) {
     Teams teams = Teams{width, largest_team(device), 1}.sharing(length, pieces * width);
     // Small groups wait less at barriers.
     teams.threads = std::min(teams.threads, std::max<Index>(teams.lanes, 128));

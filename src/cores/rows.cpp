@@ -59,11 +59,8 @@ std::vector<Teams> teams_for(const Device& device, Index length, DataType type) 
 
 std::vector<Teams> stretch_teams_for(const Device& device, Index length, DataType type) {
   std::vector<Teams> all;
-  // Up to this, the held core takes rows.
-  const Index longest_whole =
-      device.is_cpu || length % (widest_load / bytes_of(type)) == 0 ? 8192 : 4096;
   for (const Index stretch : {4096, 8192, 16384}) {
-    if (length <= std::max(stretch, longest_whole)) break;
+    if (length <= std::max<Index>(stretch, 8192)) break;
     all.push_back(teams_for(device, length, type).front());
     all.back().least_stretch = stretch;
   }

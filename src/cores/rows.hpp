@@ -95,7 +95,7 @@ CandidateList<Job> in_teams(const Job& tuned, const Target& target) {
 template <class Job, Index (*length_of)(const Job&),
           void (*add_steps)(Plan&, const Job&, const Teams&)>
 CandidateList<Job> in_stretches(const Job& tuned, const Target& target) {
-  CandidateList<Job> candidates{.declined = "takes rows of many thousands of elements"};
+  CandidateList<Job> candidates{.declined = "takes rows of more than 8,192 elements"};
   for (const Teams& teams : stretch_teams_for(target.device, length_of(tuned), tuned.type)) {
     candidates.list.push_back({fmt::format("{}x{}", teams.least_stretch, teams.width), true,
                                [=](Plan& plan, const Job& job) { add_steps(plan, job, teams); }});

@@ -58,6 +58,11 @@ class SignatureOf final : public Signature {
     return std::string{name} + write_fields(of_.fields(op), default_fields_);
   }
 
+  [[nodiscard]] std::string packed(const void* erased) const override {
+    // The fields are only read, and a copy would cost as much as all the rest.
+    return pack_fields(of_.fields(*const_cast<Op*>(static_cast<const Op*>(erased))));
+  }
+
   void require_in_bounds(const void* erased, std::string_view omitted) const override {
     Op op = *static_cast<const Op*>(erased);
     detail::require_in_bounds(of_.fields(op), omitted);

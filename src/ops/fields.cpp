@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "ops/rules.hpp"
 #include "plan/names.hpp"
@@ -148,6 +149,24 @@ void append_size(std::vector<Index>& sizes, const Value& value) {
   }
 }
 
+template <class Value>
+void append_bytes(std::string& bytes, const Value& value) {
+  if constexpr (requires { value.value(); }) {
+    append_bytes(bytes, value.has_value());
+    if (value) append_bytes(bytes, *value);
+  } else if constexpr (std::is_same_v<Value, Axes>) {
+    append_bytes(bytes, value.size());
+    for (const Index each : value) append_bytes(bytes, each);
+  } else if constexpr (std::is_same_v<Value, Choice>) {
+    append_bytes(bytes, value.get());
+  } else if constexpr (std::is_same_v<Value, Activation>) {
+    append_bytes(bytes, value.kind);
+    append_bytes(bytes, std::array{value.alpha, value.beta});
+  } else {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+}
+
 }  // namespace
 
 Fields joined(std::initializer_list<Fields> parts) {
@@ -171,6 +190,14 @@ std::string write_fields(const Fields& fields, const Fields& defaults) {
       text += fmt::format(" {}={}", fields[i].name, value);
   }
   return text;
+}
+
+std::string pack_fields(const Fields& fields) {
+  std::string bytes;
+  bytes.reserve(fields.size() * sizeof(Size2d));
+  for (const Field& field : fields)
+    std::visit([&](const auto& value) { append_bytes(bytes, *value); }, field.value);
+  return bytes;
 }
 
 PickKey pick_key(std::string start, const Fields& fields) {

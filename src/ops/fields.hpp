@@ -72,6 +72,9 @@ void require_in_bounds(const Fields& fields, std::string_view omitted = {});
 // " batch=64 ...", without the fields that equal `defaults`.
 std::string write_fields(const Fields& fields, const Fields& defaults);
 
+// The bytes of their values.
+std::string pack_fields(const Fields& fields);
+
 // Its text is `start` and the fields that are no sizes.
 PickKey pick_key(std::string start, const Fields& fields);
 

@@ -26,6 +26,8 @@ class Signature {
   [[nodiscard]] virtual std::string text(const void* op) const = 0;
   // "forward conv2d batch=64 ..."
   [[nodiscard]] std::string problem(const void* op, Direction direction) const;
+  // Tells the descriptors of this operation apart as the text does, and is far quicker to make.
+  [[nodiscard]] virtual std::string packed(const void* op) const = 0;
   // Throws unless each field but the one named `omitted` is within its bounds.
   virtual void require_in_bounds(const void* op, std::string_view omitted = {}) const = 0;
 

@@ -11,6 +11,7 @@ using State = Compilers::Job::State;
 
 // A helper is slow to start, and holds some of the device's memory while it lives.
 constexpr auto longest_idle = std::chrono::seconds{2};
+constexpr auto longest_opening = std::chrono::seconds{1};
 
 auto is(State state) {
   return [state](const std::shared_ptr<Compilers::Job>& job) { return job->state == state; };
@@ -64,6 +65,17 @@ std::string Compilers::take(Job& job) {
   return std::move(job.binary);
 }
 
+bool Compilers::are_quiet() {
+  const std::scoped_lock lock{mutex_};
+  return opening_ == 0 || std::chrono::steady_clock::now() >= quiet_by_;
+}
+
+void Compilers::wait_until_quiet() {
+  std::unique_lock lock{mutex_};
+  while (opening_ > 0 && std::chrono::steady_clock::now() < quiet_by_)
+    changed_.wait_until(lock, quiet_by_);
+}
+
 // Helpers are killed at once. A thread cannot be, and ends the build that it has begun.
 void Compilers::stop() {
   {
@@ -102,11 +114,23 @@ bool Compilers::work_through_helper() try {
   std::unique_lock starting{starting_[starts_++ % starting_.size()]};
   if (const std::scoped_lock lock{mutex_}; !next_job()) return true;
   const std::unique_ptr<Helper> helper = start_helper(options_.helper);
-  if (!helper || !helper->open(device_, quirks_.build_options, for_a_while())) return false;
+  if (!helper || !open(*helper, for_a_while())) return false;
   starting.unlock();
   return work_with([&](const auto& source) { return helper->binary_for(source, for_a_while()); });
 } catch (const std::exception&) {
   return false;
+}
+
+bool Compilers::open(Helper& helper, const std::function<bool()>& go_on) {
+  std::unique_lock lock{mutex_};
+  ++opening_;
+  quiet_by_ = std::chrono::steady_clock::now() + longest_opening;
+  lock.unlock();
+  const bool is_open = helper.open(device_, quirks_.build_options, go_on);
+  lock.lock();
+  --opening_;
+  changed_.notify_all();
+  return is_open;
 }
 
 // Until there has been no job for a while, or `compile` fails. Returns false for the latter.

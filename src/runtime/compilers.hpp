@@ -19,6 +19,8 @@
 
 namespace kernpick::detail {
 
+class Helper;
+
 // Where binaries outlive the process. `load` returns only what `save` was given, intact.
 struct BinaryStore {
   std::function<std::optional<std::string>(const std::string& key)> load;
@@ -58,6 +60,10 @@ class Compilers {
   // Waits for the job if it has begun, and cancels it if not. Empty if there is no binary.
   std::string take(Job& job);
 
+  // Whether no helper is opening the device. One that has been at it for a second does not count.
+  [[nodiscard]] bool are_quiet();
+  void wait_until_quiet();
+
   [[nodiscard]] bool are_any() const { return !workers_.empty(); }
   [[nodiscard]] std::int64_t compiled() const { return compiled_; }
 
@@ -73,6 +79,7 @@ class Compilers {
   void stop();
   void work(Worker& worker);
   bool work_through_helper();
+  bool open(Helper& helper, const std::function<bool()>& go_on);
   bool work_with(const Compile& compile);
   std::optional<std::string> compile_on_thread(const std::string& source);
   [[nodiscard]] bool may_use_its_thread(const Worker& worker) const;
@@ -92,6 +99,8 @@ class Compilers {
   // first would be ready no sooner than the last.
   std::array<std::mutex, 2> starting_;
   std::atomic<std::size_t> starts_ = 0;
+  int opening_ = 0;
+  std::chrono::steady_clock::time_point quiet_by_;
   std::mutex side_mutex_;
   std::optional<SideContext> side_context_;
   AtExit at_exit_{[this] { stop(); }};  // a compiler that is still at work would crash the exit

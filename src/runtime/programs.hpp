@@ -33,6 +33,7 @@ class Programs {
   // Has what is missing compiled elsewhere, and does not wait.
   std::shared_ptr<Builds> build_ahead(const std::vector<Plan>& plans, double priority);
   [[nodiscard]] bool can_build_ahead() const { return compilers_->are_any(); }
+  [[nodiscard]] Compilers& compilers() { return *compilers_; }
 
   // These build what is missing. They throw the compiler's message, at once if it failed before.
   void build(const Plan& plan);

@@ -26,6 +26,8 @@ class Runtime final : public Runner {
   }
   std::unique_ptr<Trial> open_trial(const Task& task, Index slice) override;
   void wait_until_idle() override { queue.finish(); }
+  bool is_quiet() override { return programs.compilers().are_quiet(); }
+  void wait_until_quiet() override { programs.compilers().wait_until_quiet(); }
 
   const Target& target;
   Queue queue;

@@ -22,7 +22,7 @@ void Background::give_turn() {
   const Turn turn{turns_, std::try_to_lock};
   if (!turn) return;
   std::shared_ptr<Pending> next = next_search();
-  if (!is_ready(next)) return postpone_turn();
+  if (!is_ready(next) || !runner_.is_quiet()) return postpone_turn();
 
   runner_.wait_until_idle();
   const Seconds start = settings_.clock();

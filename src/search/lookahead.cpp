@@ -41,24 +41,44 @@ std::vector<Candidate> Lookahead::needed_first(const Task& task) {
 
 std::vector<Candidate> Lookahead::quickest_to_build(const Task& task) {
   std::vector<Candidate> candidates = list_candidates(task, settings_.target, Search::standard);
-  std::map<std::string, std::vector<Program>> programs;  // by candidate
-  for (const Candidate& candidate : candidates) {
-    if (candidate.is_reference()) continue;
-    // CLBlast builds its own programs, slowly.
-    if (const auto plan = try_plan(task, candidate, settings_.target); plan && !plan->uses_blas())
-      programs[candidate.name] = plan->programs();
+  std::map<std::string, std::size_t> costs;  // by candidate
+  for (const Candidate& candidate : candidates)
+    costs[candidate.name] = programs_lacking(task, candidate);
+  std::ranges::stable_sort(candidates, {}, [&](const Candidate& each) { return costs[each.name]; });
+  if (costs[candidates.front().name] > 0) {
+    if (auto built = variation_that_is_built(task, candidates))
+      candidates.insert(candidates.begin(), *built);
   }
-
-  const std::scoped_lock lock{mutex_};
-  std::ranges::stable_sort(candidates, {}, [&](const Candidate& candidate) -> std::ptrdiff_t {
-    const auto found = programs.find(candidate.name);
-    if (found == programs.end()) return PTRDIFF_MAX;
-    return std::ranges::count_if(found->second,
-                                 [&](const Program& each) { return !of_guesses_.contains(each); });
-  });
-  const std::vector<Program>& of_first = programs[candidates.front().name];
-  of_guesses_.insert(of_first.begin(), of_first.end());
+  if (const auto plan = try_plan(task, candidates.front(), settings_.target);
+      plan && !candidates.front().is_reference()) {
+    const std::scoped_lock lock{mutex_};
+    for (const Program& program : plan->programs()) of_guesses_.insert(program);
+  }
   return candidates;
+}
+
+std::size_t Lookahead::programs_lacking(const Task& task, const Candidate& candidate) {
+  const auto plan =
+      candidate.is_reference() ? std::nullopt : try_plan(task, candidate, settings_.target);
+  if (!plan || plan->uses_blas()) return SIZE_MAX;  // CLBlast builds its own programs, slowly
+  const std::scoped_lock lock{mutex_};
+  return std::ranges::count_if(plan->programs(),
+                               [&](const Program& each) { return !of_guesses_.contains(each); });
+}
+
+// Only of a family that has a standard candidate, since another may be far too slow.
+std::optional<Candidate> Lookahead::variation_that_is_built(
+    const Task& task, const std::vector<Candidate>& standard) {
+  for (const Candidate& each : list_unplanned(task, settings_.target, Search::thorough)) {
+    const auto is_of_its_family = [&](const Candidate& other) {
+      return other.is_usable() && other.identity.family == each.identity.family;
+    };
+    if (each.standard || std::ranges::none_of(standard, is_of_its_family) ||
+        programs_lacking(task, each) > 0)
+      continue;
+    if (Candidate found = admitted(each, task, settings_.target); found.is_usable()) return found;
+  }
+  return std::nullopt;
 }
 
 std::vector<Candidate> first_usable(const std::vector<Candidate>& candidates) {

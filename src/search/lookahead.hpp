@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -30,11 +31,15 @@ class Lookahead {
   void start_builds();
 
   // The task's standard list. Those come first that need the fewest programs beyond what earlier
-  // guesses need, and the reference stays last.
+  // guesses need, and the reference stays last. If each needs some, one of the thorough list that
+  // needs none may come before them.
   std::vector<Candidate> quickest_to_build(const Task& task);
 
  private:
   std::vector<Candidate> needed_first(const Task& task);
+  std::size_t programs_lacking(const Task& task, const Candidate& candidate);
+  std::optional<Candidate> variation_that_is_built(const Task& task,
+                                                   const std::vector<Candidate>& standard);
 
   const Settings& settings_;
   Runner& runner_;

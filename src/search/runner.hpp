@@ -65,6 +65,10 @@ class Runner {
 
   // Waits for the work that the caller's calls have enqueued.
   virtual void wait_until_idle() = 0;
+
+  // A helper that opens the device stalls it for milliseconds, so nothing is timed meanwhile.
+  [[nodiscard]] virtual bool is_quiet() = 0;
+  virtual void wait_until_quiet() = 0;
 };
 
 }  // namespace kernpick::detail

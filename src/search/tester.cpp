@@ -79,6 +79,7 @@ bool Tester::start_timing(Entry& entry, Seconds& one_call) {
   constexpr double longest_burst = 32;
   const bool ran = attempt(entry, [&] {
     if (checks_a_slice()) stage_unchecked(entry, 0);
+    runner_.wait_until_quiet();
     one_call = time_of([&] { trial_->run(entry.candidate, 1); });
     entry.burst = static_cast<int>(
         one_call * longest_burst <= burst_time ? longest_burst : std::ceil(burst_time / one_call));

@@ -117,6 +117,21 @@ TEST_F(Helpers, ThreadsDoItInAnotherContextWhereThereIsNone) {
   EXPECT_THAT(files("trials"), testing::IsEmpty());
 }
 
+TEST_F(Helpers, StartOnTheGradientsOfACallWithNoLayer) {
+  std::atomic<bool> has_begun_one = false;
+  const shim::Replacing<clCreateProgramWithSource> watching{
+      [&](cl_context given, cl_uint count, const char** sources, auto... rest) {
+        if (std::string_view{*sources}.find("#define BACKWARD 1") != std::string::npos)
+          has_begun_one = true;
+        return clCreateProgramWithSource(given, count, sources, rest...);
+      }};
+  const Context context{with_cache({.background = true, .build_jobs = 1, .helper = "off"})};
+  const Buffer ones{context, std::vector<float>(9, 1)}, sum{context, sizeof(float)};
+  run<Forward<Conv2d>>(context, {1, 1, 1, 3, 3}, {.input = ones, .weights = ones, .output = sum});
+  EXPECT_EQ(sum.read()[0], 9);
+  wait_until([&] { return has_begun_one.load(); });
+}
+
 TEST_F(Helpers, OneThatDiesOrTalksNonsenseCostsNoResult) {
   for (const char* commands : {"exit 1", "exec cat >&0", "exec yes >&0"}) {
     cache().clear();
@@ -148,6 +163,8 @@ TEST_F(Helpers, OneThatNeverAnswersDelaysNeitherASearchNorTheEnd) {
   const auto builds = workers.order({needed, job("other")}, 0);
   const pid_t helper = wait_for_helper();
   EXPECT_EQ(workers.take(*needed), "");
+  workers.wait_until_quiet();
+  EXPECT_TRUE(workers.are_quiet());
   stop_compilers();
   EXPECT_NE(kill(helper, 0), 0);
   EXPECT_THAT(begun, testing::IsEmpty());

@@ -56,6 +56,16 @@ TEST_F(InTurns, TheFirstCallPrefersProgramsThatAreThereAlready) {
   EXPECT_EQ(first_call(scripts, "second").report.selected, "built");
 }
 
+TEST_F(InTurns, TheFirstCallTakesAVariationOfAStandardFamilyIfThatSavesABuild) {
+  first_call({{.name = "a", .program = "common"}}, "first");
+  const std::vector<Script> scripts{
+      {.name = "tiles/large"},
+      {.name = "loops/any", .program = "common", .standard = false},
+      {.name = "tiles/new", .standard = false},
+      {.name = "tiles/small", .program = "common", .standard = false}};
+  EXPECT_EQ(first_call(scripts, "second").report.selected, "tiles/small");
+}
+
 TEST_F(InTurns, WaitingLayersGetTheirFirstProgramsBeforeAnyRaceGetsItsOwn) {
   settings.build_jobs = 2;
   const auto waiting = tuner->lookahead().expect(task_of(b_wins, 8, "waiting"));
@@ -98,6 +108,16 @@ TEST_F(InTurns, TheCallersWorkIsNotTimedAndTakesNothingFromTheBudget) {
   EXPECT_EQ(report.basis, Basis::fastest);
   for (const CandidateReport& row : report.candidates) EXPECT_LT(row.spread, 1us);
   EXPECT_LT(report.search_time, 1s);
+}
+
+TEST_F(InTurns, NoTurnIsTakenWhileAHelperOpensTheDevice) {
+  helpers_start = 1s;
+  first_call(b_wins);
+  now += 1s;
+  EXPECT_EQ(later_call(), 0s);
+  helpers_start = {};
+  now += 1s;
+  EXPECT_GT(later_call(), 0s);
 }
 
 TEST_F(InTurns, TheCostliestLayersGoFirst) {

@@ -149,6 +149,13 @@ TEST_F(Races, AShortKernelSurvivesAHiccupOverItsFirstSamples) {
   }
 }
 
+TEST_F(Races, NothingIsTimedWhileAHelperOpensTheDevice) {
+  helpers_start = 1s;
+  slowdown = [&](int) { return helpers_start > 0s ? 50 : 1; };
+  race({{"first", 10ms}, {"slower", 14ms}});
+  EXPECT_NEAR(row("first").time.count(), 10e-3, 1e-4);
+}
+
 TEST_F(Races, DriftDoesNotPickTheWinner) {
   slowdown = [](int earlier_bursts) { return earlier_bursts < 4 ? 1.15 : 1; };
   race({{"timed while cold", 10ms}, {"slower", 11ms}});

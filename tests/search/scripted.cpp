@@ -68,6 +68,7 @@ detail::Task Scripted::task_of(const std::vector<Script>& scripts, std::int64_t 
     candidates.push_back({.name = script.name,
                           .identity = {*families_.insert(family_of(script.name)).first},
                           .declined = script.flaw == Flaw::declined ? "too wide" : "",
+                          .standard = script.standard,
                           .add_steps = [script](detail::Plan& plan, const detail::Request&) {
                             if (script.flaw == Flaw::planner)
                               detail::refuse("a slip of the planner");

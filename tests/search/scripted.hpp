@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "search/tuner.hpp"
 #include "support/support.hpp"
@@ -26,6 +27,7 @@ struct Script {
   Flaw flaw = Flaw::none;
   Seconds build_time{};
   std::string program = name;
+  bool standard = true;
 };
 
 class Scripted : public testing::Test, public detail::Runner {
@@ -54,7 +56,8 @@ class Scripted : public testing::Test, public detail::Runner {
   std::set<std::string> built, ran;  // the second without slices
   std::vector<std::string> events;  // the layer of each trial as it opens, and "idle" for each wait
   std::vector<std::weak_ptr<Order>> orders;
-  Seconds callers_work{};  // that is still in the queue
+  Seconds callers_work{};   // that is still in the queue
+  Seconds helpers_start{};  // that is still to come
   bool builds_end_at_once = true;
   bool has_room_for_whole_trial = true;
   std::function<void()> on_run = [] {};
@@ -67,6 +70,8 @@ class Scripted : public testing::Test, public detail::Runner {
                                               std::span<const detail::Candidate> candidates,
                                               double priority) override;
   void wait_until_idle() override;
+  bool is_quiet() override { return helpers_start == Seconds{}; }
+  void wait_until_quiet() override { now += std::exchange(helpers_start, {}); }
   void build(const detail::Task& task, const detail::Candidate& candidate) override;
   void save_programs(const detail::Task& /*task*/,
                      const detail::Candidate& /*candidate*/) override {}

@@ -185,6 +185,19 @@ TEST(SharedPicks, ServeAnotherEpsilonWithNoTrial) {
   EXPECT_EQ(context.statistics().candidates_tried, tried);
 }
 
+TEST(ACallWithNoLayer, TellsApartWhatTheProblemsTextDoes) {
+  const auto packed = [](const auto& op) { return op.signature().packed(&op); };
+  const Pointwise copy{.a = {{2, 1}}};
+  EXPECT_EQ(packed(copy), packed(Pointwise{copy}));
+  for (const Pointwise& other : {Pointwise{.a = {{2}, {1}}},
+                                 {.b = {{2, 1}}},
+                                 {.a = {.sizes = {2, 1}, .type = DataType::float16}},
+                                 {.function = Pointwise::Function::negate, .a = {{2, 1}}}})
+    EXPECT_NE(packed(copy), packed(other)) << other;
+  EXPECT_NE(packed(Activate{1, 1, {Activation::Kind::elu, 1}}),
+            packed(Activate{1, 1, {Activation::Kind::elu, 2}}));
+}
+
 TEST(ACallWithNoLayer, IsRightAtEverySizeAndSearchesOnce) {
   std::weak_ptr<detail::ContextState> state;
   {

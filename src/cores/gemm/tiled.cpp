@@ -134,6 +134,11 @@ MainLoops tiled_loops(const Product& product, const Device& device, const TiledK
     const bool is_best = tiling.standard && listed++ == 0 && kernel.standard_count > 1;
     add(tiling, "-more-parts", 2, is_best);
     add(tiling, "-fewer-parts", 0.5, is_best && estimate.splits > 1);
+    // A split costs a second launch, which a small product may do without.
+    if (is_best) {
+      const double unsplit = cycles(product, device, kernel.multiply_adds_per_cycle, tiling, 1);
+      add(tiling, "-one-part", 0, estimate.splits > 3 && unsplit < 2 * estimate.cycles);
+    }
   }
   return loops;
 }

@@ -169,6 +169,25 @@ CandidateFor<Pass> with_single_taps(CandidateFor<Pass> candidate) {
   return candidate;
 }
 
+// For a small layer, so can the launch that gathers the weights.
+void add_with_weights_in_place(MainLoops& loops, const Pass& pass, const Target& target) {
+  constexpr double multiply_adds_in_a_launch = 5e5;  // to a core
+  if (pass.direction == Direction::backprop_weights || pass.layout != Layout::nchw ||
+      target.device.is_cpu)
+    return;
+  const bool is_small =
+      pass.multiply_adds() < multiply_adds_in_a_launch * static_cast<double>(target.device.cores);
+  std::vector<MainLoop> variations;
+  for (MainLoop& loop : loops.list) {
+    if (!loop.standard || !loop.prefers_gathered_a) continue;
+    MainLoop& in_place = variations.emplace_back(loop);
+    in_place.name += "-in-place";
+    in_place.prefers_gathered_a = false;
+    (is_small ? loop : in_place).standard = false;
+  }
+  loops.list.insert(loops.list.end(), variations.begin(), variations.end());
+}
+
 CandidateList<Pass> plain_matrix_candidates(const Pass& pass, const Target& target,
                                             const MainLoopFamily& family) {
   const MainLoops loops = family.list(typical_product(flattened(pass)), target);
@@ -229,6 +248,7 @@ CandidateList<Pass> patch_candidates(const Pass& pass, const Target& target,
   const bool merges = takes_blocks && has_groups_to_merge(pass);
   if (takes_blocks)
     loops = family.list(product_in_blocks(merges ? with_merged_groups(pass) : pass), target);
+  add_with_weights_in_place(loops, pass, target);
   CandidateList<Pass> found =
       candidates_on<Pass>(loops, merges ? add_with_merged_groups : multiply_patches);
   if (takes_blocks && may_do_without_runs(pass))

@@ -125,7 +125,7 @@ bool is_promising(const Pass& pass) {
   const Geometry& geometry = pass.geometry;
   const Index results =
       pass.direction == Direction::backward ? geometry.channels : geometry.out_channels;
-  return results <= 16 || pass.multiply_adds() < 2e6;
+  return results <= 16 || pass.multiply_adds() < 5e6;
 }
 
 Strip best_guess(const Pass& pass, const Device& device) {
