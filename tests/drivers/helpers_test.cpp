@@ -126,9 +126,12 @@ TEST_F(Helpers, StartOnTheGradientsOfACallWithNoLayer) {
         return clCreateProgramWithSource(given, count, sources, rest...);
       }};
   const Context context{with_cache({.background = true, .build_jobs = 1, .helper = "off"})};
-  const Buffer ones{context, std::vector<float>(9, 1)}, sum{context, sizeof(float)};
-  run<Forward<Conv2d>>(context, {1, 1, 1, 3, 3}, {.input = ones, .weights = ones, .output = sum});
-  EXPECT_EQ(sum.read()[0], 9);
+  Conv2d depthwise{
+      .batch = 1, .in_channels = 4, .out_channels = 4, .input = 3, .filter = 3, .groups = 4};
+  depthwise.layout = Layout::nhwc;
+  const Buffer ones{context, std::vector<float>(36, 1)}, sums{context, depthwise.output_bytes()};
+  run<Forward<Conv2d>>(context, depthwise, {.input = ones, .weights = ones, .output = sums});
+  EXPECT_THAT(sums.read(), testing::Each(9));
   wait_until([&] { return has_begun_one.load(); });
 }
 
