@@ -86,7 +86,7 @@ kernel GROUP_SIZE(1) void gemm(const Product product, IN(a), IN(b), OUT_AS(Resul
         pack_eight(panel + j, ITEM_N, b, columns + left + j, b_depths, packed_depth);
       }
       pair_rows(panel, depth);
-      // A low block soon needs the next panel, whose rows are more streams than a CPU follows.
+      // With few rows, the next panel is soon needed, and is more streams than a CPU follows.
       const int later = left + 2 * ITEM_N;
       for (int k = 0; block.height <= 64 && later < block.width && k < depth; ++k)
         prefetch((global const char*)(b + columns[later] + b_depths[k]), 1);

@@ -3,6 +3,7 @@
 // 16 elements at a time, in pieces that lie beside its neighbours'.
 //   WIDTH    floats in a piece: 1, 4 or 8 on a GPU; 16 on a CPU, where a team is one work-item
 //   SINGLY   how far to unroll the loops that move a chunk a float at a time
+//   IS_ROOMY  whether the registers allow a second way to load single elements
 #include "lib/team.cl"
 #include "lib/tensor.cl"
 
@@ -87,7 +88,7 @@ INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, ui
   if (is_overlapping_vector(team))
     return within(team, at, load16(narrow, ELEMENT_AT(narrow, row, team.length - 16)), fill);
   float values[16];
-  if (WIDTH == 1 && is_inside(team, at)) {
+  if (WIDTH == 1 && IS_ROOMY && is_inside(team, at)) {
 #pragma unroll
     for (uint i = 0; i < 16; ++i)
       values[i] = load_aligned(narrow, ELEMENT_AT(narrow, row, (at + i * team.lanes) * team.step));

@@ -3,8 +3,7 @@
 //   WIDTH    rows that a work-item takes abreast, as a vector: 1 on a GPU, and several on a CPU
 //   THREADS  work-items in a group
 //   TILE     the floats of a tile
-//   LENGTH   of the rows, or 0. On a GPU, loops of a few turns cost more than the arithmetic in
-//   them
+//   LENGTH   of the rows, or 0. On a GPU, a loop of a few turns costs more than its arithmetic
 #include "lib/channels.cl"
 #include "lib/short_rows.h"
 #include "lib/view.cl"
@@ -33,7 +32,8 @@ INLINE Tile tile_at(const Tiles tiles, uint index) {
                 tiles.length};
 }
 
-#define tile_of_group(tiles) tile_at(tiles, get_group_id(0))
+INLINE Tile tile_of_group(const Tiles tiles) { return tile_at(tiles, get_group_id(0)); }
+
 // For a kernel that adds up, whose groups are fewer than the tiles. Each turn must end in a
 // barrier.
 #define FOR_TILES(index, tiles)                                                          \

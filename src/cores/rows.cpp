@@ -10,10 +10,12 @@ namespace kernpick::detail {
 Program Teams::specialised(const Program& program, const Device& device) const {
   // With vector loads, the scalar loops seldom run. Leaving them rolled saves registers where the
   // budget is large, and makes other compilers spill.
-  const bool is_rolled = width > 1 && width < chunk && device.registers == RegisterBudget::large;
+  const bool is_roomy = device.registers == RegisterBudget::large;
+  const bool is_rolled = width > 1 && width < chunk && is_roomy;
   return program.with({{"WIDTH", width},
                        {"THREADS", threads},
                        {"SINGLY", is_rolled ? 1 : chunk},
+                       {"IS_ROOMY", is_roomy},
                        {"IN_STRETCHES", least_stretch > 0}});
 }
 
