@@ -3,7 +3,7 @@
 // 16 elements at a time, in pieces that lie beside its neighbours'.
 //   WIDTH    floats in a piece: 1, 4 or 8 on a GPU; 16 on a CPU, where a team is one work-item
 //   SINGLY   how far to unroll the loops that move a chunk a float at a time
-//   IS_ROOMY  whether the registers allow a second way to load single elements
+//   IS_ROOMY  whether the registers allow the quicker ways to load single elements
 #include "lib/team.cl"
 #include "lib/tensor.cl"
 
@@ -69,7 +69,7 @@ INLINE bool is_whole(const Team team, bool narrow, global void* row, uint at) {
 }
 
 // Widening would give a conditional load a branch, and the next one would wait for it. So 16 bits
-// are always loaded, if need be from a place that exists.
+// are loaded in any case, if need be from a place that exists.
 #define load_chunk(row, team, at, fill) load_typed_chunk(TYPED(row), team, at, fill)
 INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, uint at, float fill) {
   if (is_whole(team, narrow, row, at)) {
@@ -98,9 +98,13 @@ INLINE Chunk load_typed_chunk(bool narrow, global void* row, const Team team, ui
   for (uint i = 0; i < 16; ++i) {
     const uint column = COLUMN_AT(team, at, i);
     const bool exists = column < team.length;
-    global void* element = ELEMENT_AT(narrow, row, (exists || !narrow ? column : at) * team.step);
-    values[i] = exists || narrow ? load_aligned(narrow, element) : fill;
-    if (!exists) values[i] = fill;
+    if (narrow && IS_ROOMY) {
+      const float value =
+          load_aligned(narrow, ELEMENT_AT(narrow, row, (exists ? column : at) * team.step));
+      values[i] = exists ? value : fill;
+    } else {
+      values[i] = exists ? load_aligned(narrow, ELEMENT_AT(narrow, row, column * team.step)) : fill;
+    }
   }
   return vload16(0, values);
 }

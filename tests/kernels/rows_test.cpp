@@ -47,6 +47,13 @@ TEST_P(Rows, OnesOfAnyLengthAreHeld) {
     expect_verified("held", operation);
 }
 
+TEST_P(Rows, ALargeBudgetOfRegistersHoldsLongerOnes) {
+  if (target().device.is_cpu) GTEST_SKIP() << "the family is for GPUs";
+  target().device.registers = detail::RegisterBudget::large;
+  target().device.max_work_group = std::min<std::int64_t>(context().info().max_work_group, 512);
+  expect_verified("held", "softmax batch=3 size=4999 type=bfloat16");
+}
+
 TEST_P(Rows, LargePlanesAreCutToo) {
   expect_verified("rows", "batch_norm batch=2 channels=3 input=190");
   expect_verified("channels", "avg_pool2d batch=2 channels=8 input=67 window=67 layout=nhwc");
