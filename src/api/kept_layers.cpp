@@ -25,7 +25,7 @@ std::shared_ptr<Layer> KeptLayers::find(const Signature& signature, Direction di
 // Such callers cannot make their layers beforehand, and would compile one program after another.
 void KeptLayers::expect_gradients(const Signature& signature, const void* op) {
   constexpr std::size_t most_kept = 256;
-  if (!context_.searches_in_background()) return;
+  if (!context_.searches_in_background() || context_.build_jobs == 0) return;
   for (const auto& [direction, arguments] : signature.arguments) {
     if (direction == Direction::forward) continue;
     try {
