@@ -6,6 +6,7 @@
 #include <chrono>
 #include <fstream>
 #include <iterator>
+#include <mutex>
 #include <random>
 #include <sstream>
 
@@ -17,6 +18,10 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr std::string_view note_extension = ".kernpick-trial";
+
+// A note's own lock tells the truth but for two moments: a new note does not have it yet, and a
+// dead process's has it while it becomes a ban. No other thread may look at those moments.
+std::mutex notes_mutex;
 
 struct Ban {
   int strikes = 0;
@@ -57,6 +62,7 @@ Quarantine::Quarantine(Store& store, const Subject& subject, const std::string& 
       problem_(std::move(problem)),
       host_tag_(hash(node.host)),
       boot_tag_(hash(node.boot)) {
+  const std::scoped_lock lock{notes_mutex};
   std::error_code error;
   for (fs::directory_iterator next{store.folder() / "trials", error}; !error && next != end(next);
        next.increment(error)) {
@@ -141,6 +147,7 @@ void Quarantine::write_note(const std::string& running) {
         fmt::format("{}-{}-{:x}{:x}{}", host_tag_, boot_tag_, random(), random(), note_extension);
     std::error_code ignored;
     fs::create_directories(path_.parent_path(), ignored);
+    const std::scoped_lock lock{notes_mutex};
     file_.emplace(path_);
   }
   running_ = running;

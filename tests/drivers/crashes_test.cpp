@@ -1,5 +1,8 @@
 // Trials that end their process.
 #include <csignal>
+#include <future>
+#include <latch>
+#include <thread>
 
 #include "cache/fixture.hpp"
 #include "drivers/shim.hpp"
@@ -12,7 +15,12 @@ using detail::Quarantine;
 
 class Crashes : public Cached {
  protected:
-  Crashes() { share_folder_with_children(); }
+  static constexpr int rounds = 300;  // of a test that needs two threads to meet
+
+  Crashes() {
+    share_folder_with_children();
+    shared_store.emplace(folder, 1 << 20, [](const std::string&) {});
+  }
 
   // Calls `mishap` at the first launch of the first candidate.
   void search_with(const std::function<cl_int()>& mishap) const {
@@ -36,12 +44,7 @@ class Crashes : public Cached {
 
   // A search's. If it is destroyed with a candidate noted, that looks like its process's death.
   Quarantine quarantine(const detail::Node& node = detail::this_node()) {
-    return {shared_store ? *shared_store
-                         : shared_store.emplace(folder, 1 << 20, [](const std::string&) {}),
-            {},
-            "kernels",
-            "a problem",
-            node};
+    return {*shared_store, {}, "kernels", "a problem", node};
   }
 
   std::optional<detail::Store> shared_store;
@@ -78,6 +81,35 @@ TEST_F(Crashes, ASearchThatIsStillRunningBansNothing) {
   EXPECT_FALSE(quarantine().bans("map/4"));
   searching.clear_note();
   EXPECT_THAT(files("bans"), testing::IsEmpty());
+}
+
+TEST_F(Crashes, ThreadsThatStartTogetherBothSeeTheBan) {
+  for (int round = 0; round < rounds; ++round) {
+    const std::string candidate = std::to_string(round);
+    quarantine().note_first_run(candidate);
+    std::latch together{2};
+    const auto is_banned = [&] {
+      together.arrive_and_wait();
+      return quarantine().bans(candidate);
+    };
+    std::future<bool> elsewhere = std::async(std::launch::async, is_banned);
+    ASSERT_TRUE(is_banned());
+    ASSERT_TRUE(elsewhere.get());
+  }
+}
+
+TEST_F(Crashes, ANewNoteSurvivesAThreadThatLooksForOldOnes) {
+  const std::jthread looking{[&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      quarantine();
+      std::this_thread::yield();
+    }
+  }};
+  for (int round = 0; round < rounds; ++round) {
+    const std::string candidate = std::to_string(round);
+    quarantine().note_first_run(candidate);
+    ASSERT_TRUE(quarantine().bans(candidate));
+  }
 }
 
 // Where locks are local to a node, the others see a live search's note as unlocked.
