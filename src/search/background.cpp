@@ -22,12 +22,12 @@ void Background::give_turn() {
   const Turn turn{turns_, std::try_to_lock};
   if (!turn) return;
   std::shared_ptr<Pending> next = next_search();
-  if (!is_ready(next) || !runner_.is_quiet()) return postpone_turn();
+  if (!can_advance(next)) return postpone_turn();
 
   runner_.wait_until_idle();
   const Seconds start = settings_.clock();
   Seconds now = start;
-  for (; is_ready(next) && now - start < turn_length; next = next_search()) {
+  for (; can_advance(next) && now - start < turn_length; next = next_search()) {
     advance(next);
     now = settings_.clock();
   }
@@ -50,8 +50,9 @@ std::shared_ptr<Pending> Background::next_search() const {
   });
 }
 
-bool Background::is_ready(const std::shared_ptr<Pending>& pending) const {
-  return pending && (pending == begun_ || pending->builds->are_over());
+// Without making the caller wait for a compiler, or for a helper's start.
+bool Background::can_advance(const std::shared_ptr<Pending>& pending) const {
+  return pending && (pending == begun_ || pending->builds->are_over()) && runner_.is_quiet();
 }
 
 // If a search fails, its layers search for themselves, so that the error comes from their calls.

@@ -51,7 +51,7 @@ class Background {
 
  private:
   [[nodiscard]] std::shared_ptr<Pending> next_search() const;
-  [[nodiscard]] bool is_ready(const std::shared_ptr<Pending>& pending) const;
+  [[nodiscard]] bool can_advance(const std::shared_ptr<Pending>& pending) const;
   void advance(const std::shared_ptr<Pending>& pending);
 
   const Settings& settings_;

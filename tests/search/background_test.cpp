@@ -120,6 +120,16 @@ TEST_F(InTurns, NoTurnIsTakenWhileAHelperOpensTheDevice) {
   EXPECT_GT(later_call(), 0s);
 }
 
+TEST_F(InTurns, ATurnEndsOnceAHelperStarts) {
+  first_call(b_wins);
+  on_run = [&] {
+    if (ran.contains("a")) helpers_start = 1s;  // from its first timed run on
+  };
+  now += 1s;
+  EXPECT_LT(later_call(), turn_length);
+  EXPECT_THAT(ran, ElementsAre("a"));
+}
+
 TEST_F(InTurns, TheCostliestLayersGoFirst) {
   first_call(b_wins, "small", 10);
   first_call(b_wins, "large", 100);
