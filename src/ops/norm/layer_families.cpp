@@ -30,10 +30,8 @@ void add_forward(Plan& plan, const Norm& job, const Program& program, const Core
 
 // Rows of partial sums, for those of the weights' and the bias's gradients that are wanted.
 struct PartialSums {
-  PartialSums(Plan& plan, const Norm& job, Index count)
-      : rows(count),
-        of_weights(job["grad_weights"] ? plan.allocate(count * job.inner) : Address{}),
-        of_bias(job["grad_bias"] ? plan.allocate(count * job.inner) : Address{}) {}
+  Index rows;
+  Address of_weights, of_bias;
 
   void add_up(Plan& plan, const Norm& job) const {
     for (const auto& [sums, result] :
@@ -42,10 +40,14 @@ struct PartialSums {
         sum_copies(plan, sums, rows, Destination::vector(result, job.inner, job.accumulate));
     }
   }
-
-  Index rows;
-  Address of_weights, of_bias;
 };
+
+PartialSums allocate_sums(Plan& plan, const Norm& job, Index rows) {
+  const auto if_wanted = [&](const char* gradient) {
+    return job[gradient] ? plan.allocate(rows * job.inner) : Address{};
+  };
+  return {rows, if_wanted("grad_weights"), if_wanted("grad_bias")};
+}
 
 // Each team leaves sums of its own for the weights, so there are only enough to fill the device.
 Index teams_for_weights(const Plan& plan, const Norm& job, Index lanes, Index items_per_unit) {
@@ -59,7 +61,6 @@ template <class Core>
 void add_steps(Plan& plan, const Norm& job, const Program& untyped, const Core& core, Index lanes,
                Index items_per_unit) {
   const Index size = job.inner;
-  const bool accumulate = job.accumulate;
   const Program program = program_for(job, untyped);
   if (job.is_forward()) return add_forward(plan, job, program, core);
 
@@ -68,13 +69,9 @@ void add_steps(Plan& plan, const Norm& job, const Program& untyped, const Core& 
   const Address partial_sums =
       job.has_weight_gradients() ? plan.allocate(count * 2 * size) : Address{};
   core.launch(plan, program, "backward", count, size, int32(job.sets), job.epsilon,
-              int32(accumulate), job["grad_output"], job["input"], job["weights"], job.given_mean(),
-              job.given_spread(), job["grad_input"], partial_sums);
-  if (!partial_sums) return;
-  for (const auto& [sums, result] : {std::pair{partial_sums, job["grad_weights"]},
-                                     {partial_sums + count * size, job["grad_bias"]}}) {
-    if (result) sum_copies(plan, sums, count, Destination::vector(result, size, accumulate));
-  }
+              int32(job.accumulate), job["grad_output"], job["input"], job["weights"],
+              job.given_mean(), job.given_spread(), job["grad_input"], partial_sums);
+  if (partial_sums) PartialSums{count, partial_sums, partial_sums + count * size}.add_up(plan, job);
 }
 
 // How many work-items fill a compute unit depends on the driver's use of registers, so that is
@@ -122,7 +119,7 @@ void add_tiles(Plan& plan, const Norm& job, const Tiles& tiles) {
   if (job.is_forward()) return add_forward(plan, job, program, tiles);
   const Index lanes = std::max<Index>(tiles.threads / job.inner, 1);
   const Tiles fewer = tiles.adding_up(plan.device());
-  const PartialSums sums{plan, job, fewer.groups(job.sets, job.inner) * lanes};
+  const PartialSums sums = allocate_sums(plan, job, fewer.groups(job.sets, job.inner) * lanes);
   fewer.launch(plan, program, "backward", job.sets, job.inner, int32(lanes), job.epsilon,
                int32(job.accumulate), job["grad_output"], job["input"], job["weights"],
                job.given_mean(), job.given_spread(), job["grad_input"], sums.of_weights,
@@ -159,7 +156,7 @@ void add_stretches(Plan& plan, const Norm& job, const Teams& teams) {
                  job.given_spread(), job["grad_input"], of_weights, of_bias);
   };
   if (count == 1) return launch(accumulate, job["grad_weights"], job["grad_bias"]);
-  const PartialSums sums{plan, job, count};
+  const PartialSums sums = allocate_sums(plan, job, count);
   launch(0, sums.of_weights, sums.of_bias);
   sums.add_up(plan, job);
 }
