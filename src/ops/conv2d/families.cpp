@@ -20,6 +20,7 @@ std::vector<Family<Pass>> pass_families() {
   }
   families.push_back({"cells", cells_candidates});
   families.push_back({"col2im", col2im_candidates});
+  families.push_back({"zones", zones_candidates});
   return families;
 }
 

@@ -54,6 +54,8 @@ struct Source : Images {
 // The pixels [first, end) of one axis.
 struct Range {
   Index first, end;
+
+  bool operator==(const Range&) const = default;
 };
 
 // The images themselves if they have all of these pixels, and else a padded copy in scratch.

@@ -105,6 +105,7 @@ CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target);
 
 CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target);
 CandidateList<Pass> cells_candidates(const Pass& pass, const Target& target);
+CandidateList<Pass> zones_candidates(const Pass& pass, const Target& target);
 
 // The patches of the input, multiplied by one family of main loops.
 CandidateList<Pass> patch_candidates(const Pass& pass, const Target& target,
