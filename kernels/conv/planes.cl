@@ -1,9 +1,9 @@
 // Depthwise convolution of small planes on a CPU. A work-item takes eight channels of some images,
-// as the lanes of a vector, so it needs neither long rows nor padding.
+// as the lanes of a vector, so it needs no long rows.
 //   BACKWARD, WEIGHTS  the direction, if it is not forward
 //   MOST_PIXELS        of a plane or a filter; a multiple of 8
-#include "conv/planes.h"
-#include "lib/plane_lanes.cl"
+//   PADDED             whether it pads them. Otherwise it leaves out the products with padding
+#include "conv/padded_planes.cl"
 #include "lib/view.cl"
 
 #define FORWARD (!BACKWARD && !WEIGHTS)
@@ -60,6 +60,8 @@ kernel GROUP_SIZE(1) void convolve(const DepthwisePlanes job, OUT(input), OUT(we
   if (WEIGHTS) fill(filter, taps.pixels, 0);
   if (!WEIGHTS) import_planes(filter, START(weights) + channel * taps.pitch, taps);
   if (!WEIGHTS && bias_buffer) import_planes(&bias, START(bias) + channel, biases);
+  Padded padded;
+  if (PADDED) prepare(&padded, job);
 
   const uint first = split * job.images_per_item;
   for (uint image = first; image < min(first + job.images_per_item, (uint)job.batch); ++image) {
@@ -68,7 +70,7 @@ kernel GROUP_SIZE(1) void convolve(const DepthwisePlanes job, OUT(input), OUT(we
         START(output) + (image * job.channels + channel) * outputs.pitch;
     BACKWARD ? fill(input, inputs.pixels, bias) : import_planes(input, input_planes, inputs);
     FORWARD ? fill(output, outputs.pixels, bias) : import_planes(output, output_planes, outputs);
-    meet(job, input, filter, output);
+    PADDED ? meet_padded(job, &padded, input, filter, output) : meet(job, input, filter, output);
     if (BACKWARD) export_planes(input_planes, inputs, input, job.epilogue);
     if (FORWARD) export_planes(output_planes, outputs, output, job.epilogue);
     for (int i = 0; WEIGHTS && bias_buffer && i < outputs.pixels; ++i) bias += output[i];

@@ -5,6 +5,7 @@
 typedef struct {
   Int input, filter, output, padding, dilation;
   Divisor stride;
+  Int padded, margin;  // the length of the source's padded copy, and where the source starts in it
 } PlaneAxis;
 
 typedef struct {

@@ -1,5 +1,8 @@
 #include "ops/conv2d/direct.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "cores/reduce.hpp"
 
 namespace kernpick::detail {
@@ -17,7 +20,7 @@ Pass transposed(Pass pass) {
 CandidateList<Pass> direct_candidates(const Pass& pass, const Target& target) {
   if (!target.device.is_cpu) return as_row_or_column(pass, target.device, strips_candidates);
   CandidateList<Pass> candidates = flat_candidates(pass, target.device);
-  if (const auto planes = planes_candidate(pass)) candidates.list.push_back(*planes);
+  std::ranges::copy(planes_candidates(pass), std::back_inserter(candidates.list));
   return candidates;
 }
 

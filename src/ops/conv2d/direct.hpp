@@ -3,7 +3,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <vector>
 
 #include "ops/conv2d/pass.hpp"
 
@@ -36,7 +36,7 @@ CandidateList<Pass> as_row_or_column(const Pass& pass, const Device& device,
 
 CandidateList<Pass> strips_candidates(const Pass& pass, const Device& device);
 CandidateList<Pass> flat_candidates(const Pass& pass, const Device& device);
-std::optional<CandidateFor<Pass>> planes_candidate(const Pass& pass);
+std::vector<CandidateFor<Pass>> planes_candidates(const Pass& pass);
 
 // How many partial weight gradients the scratch memory can hold.
 Index room_for_splits(const Plan& plan, const Pass& pass);
