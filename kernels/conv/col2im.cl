@@ -1,7 +1,7 @@
 // The second half of a backward pass. `products` has a row for each channel and tap of a filter,
 // and a column for each output pixel. Those that meet a pixel are added up.
-//   SEGMENT  on a CPU, the pixels of one row and channel that a work-item takes; on a GPU it takes
-//   1
+//   SEGMENT     the pixels of one row and channel that a work-item takes: 1 on a GPU
+//   BY_OUTPUTS  on a CPU, whether `products` is transposed. A row of taps is then adjacent pixels
 #include "conv/col2im.h"
 #include "lib/epilogue.cl"
 #include "lib/view.cl"
@@ -58,6 +58,20 @@ INLINE void add_tap(float* sums, int width, const Spread axis, int shift,
   for (; i < end; ++i) sums[i * stride + shift] += load(outputs + i);
 }
 
+// Tap s of output i goes to sums[i * stride + shift + s].
+INLINE void add_rows_of_taps(float* sums, int width, const Col2im job, int shift,
+                             global const Wide* outputs) {
+  const int taps = job.x.reach + 1, end = outputs_within(job.x, width - 1 - shift);
+  for (long i = outputs_within(job.x, -taps - shift); i < end; ++i) {
+    const long at = i * job.x.stride.value + shift, past = min((long)taps, width - at);
+    global const Wide* row = outputs + i * job.row_length;
+    long s = max(-at, 0L);
+    for (; s + 8 <= past; s += 8)
+      vstore8(vload8(0, sums + at + s) + LOAD(8, row + s), 0, sums + at + s);
+    for (; s < past; ++s) sums[at + s] += load(row + s);
+  }
+}
+
 kernel GROUP_SIZE(1) void col2im(const Col2im job, IN_AS(Wide, products), IN_AS(Weight, bias),
                                  OUT_AS(Result, result)) {
   const uint segments = (job.x.input.value - 1) / SEGMENT + 1;
@@ -74,17 +88,21 @@ kernel GROUP_SIZE(1) void col2im(const Col2im job, IN_AS(Wide, products), IN_AS(
   FOR_OUTPUTS_OVER(job.y, y, out_y, down) {
     uint r = down;
     if (next_digit(&r, job.y.dilation) != 0) continue;
-    for (uint s = 0; s * job.x.dilation.value <= job.x.reach; ++s) {
-      const int row = first_row + r * job.y.rows_per_tap + s * job.x.rows_per_tap;
-      add_tap(
-          sums, width, job.x, s * job.x.dilation.value - job.x.padding - left,
-          START(products) + (row * job.row_length + (image * job.y.output + out_y) * job.x.output));
+    const int row = first_row + r * job.y.rows_per_tap, shift = -job.x.padding - left,
+              output = (image * job.y.output + out_y) * job.x.output;
+    if (BY_OUTPUTS)
+      add_rows_of_taps(sums, width, job, shift, START(products) + (output * job.row_length + row));
+    for (uint s = 0; !BY_OUTPUTS && s * job.x.dilation.value <= job.x.reach; ++s) {
+      add_tap(sums, width, job.x, s * job.x.dilation.value + shift,
+              START(products) + ((row + s * job.x.rows_per_tap) * job.row_length + output));
     }
   }
   global Result* row =
       START(result) + (image * job.image_step + plane * job.channel_step + y * job.y.step);
   const float added = bias_buffer ? load(START(bias) + plane) : 0;
-  for (int x = 0; x < width; ++x)
-    store_result(job.epilogue, row + (left + x) * job.x.step, sums[x] + added);
+  int x = 0;
+  for (; job.x.step == 1 && x + 8 <= width; x += 8)
+    store_results8(job.epilogue, row + left + x, vload8(0, sums + x) + added);
+  for (; x < width; ++x) store_result(job.epilogue, row + (left + x) * job.x.step, sums[x] + added);
 }
 #endif

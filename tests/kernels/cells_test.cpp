@@ -12,18 +12,13 @@ class Cells : public Examiner {
   // One main loop for each shape of cell.
   template <class Interface, class Op>
   static void examine_each_cell(const Op& op) {
-    SCOPED_TRACE(Problem::of<Interface>(op).text());
     list_thoroughly();
-    const auto example = example_of<Interface>(op, target().precision);
+    std::vector<std::string> names = listed<Interface>("cells", op);
     std::set<std::string> shapes;
-    for (const std::string& name : usable(candidates<Interface>(context(), op))) {
-      if (family_of(name) != "cells" || !shapes.insert(name.substr(0, name.find('-'))).second)
-        continue;
-      Fixed<Interface> layer{context(), op, name};
-      EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false})) << name;
-      EXPECT_TRUE(solves(context(), layer, example, {.accumulate = true})) << name;
-    }
-    EXPECT_FALSE(shapes.empty());
+    std::erase_if(names, [&](const std::string& name) {
+      return !shapes.insert(name.substr(0, name.find('-'))).second;
+    });
+    expect_solved_by<Interface>(names, op);
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Cells, testing::Values(Guise::own, Guise::tf32),

@@ -73,6 +73,31 @@ class Examiner : public testing::TestWithParam<Guise> {
           << op << " with " << name;
   }
 
+  template <class Interface, class Op>
+  static std::vector<std::string> listed(const std::string& family, const Op& op) {
+    std::vector<std::string> names = usable(candidates<Interface>(context(), op));
+    std::erase_if(names, [&](const std::string& name) { return family_of(name) != family; });
+    return names;
+  }
+
+  // Quicker than `examine`: each of them, which must be some, writes once and accumulates once.
+  template <class Interface, class Op>
+  static void expect_solved_by(const std::vector<std::string>& names, const Op& op) {
+    SCOPED_TRACE(Problem::of<Interface>(op).text());
+    const auto example = example_of<Interface>(op, target().precision);
+    EXPECT_FALSE(names.empty());
+    for (const std::string& name : names) {
+      Fixed<Interface> layer{context(), op, name};
+      EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false})) << name;
+      EXPECT_TRUE(solves(context(), layer, example, {.accumulate = true})) << name;
+    }
+  }
+
+  template <class Interface, class Op>
+  static void expect_solved_by_family(const std::string& family, const Op& op) {
+    expect_solved_by<Interface>(listed<Interface>(family, op), op);
+  }
+
   // Against the reference kernel, where the host has no exact result. Returns the report.
   static Report expect_verified(const std::string& problem);
 

@@ -10,14 +10,11 @@ class Families : public Examiner {
   template <class Interface, class Op>
   static void run_best_guess(const std::string& family, const Op& op) {
     list_thoroughly();
-    for (const std::string& name : usable(candidates<Interface>(context(), op))) {
-      if (family_of(name) != family) continue;
-      EXPECT_TRUE(
-          solves(context(), Fixed<Interface>{context(), op, name}, example_of<Interface>(op)))
-          << name;
-      return;
-    }
-    ADD_FAILURE() << "no candidate of " << family;
+    const std::vector<std::string> names = listed<Interface>(family, op);
+    ASSERT_FALSE(names.empty()) << "no candidate of " << family;
+    EXPECT_TRUE(
+        solves(context(), Fixed<Interface>{context(), op, names[0]}, example_of<Interface>(op)))
+        << names[0];
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Families, testing::Values(Guise::own),
@@ -38,6 +35,14 @@ TEST_P(Families, Winograd) {
 TEST_P(Families, Col2im) {
   run_best_guess<Backward<Conv2d>>("col2im",
                                    Conv2d{2, 4, 6, {9, 7}, {3, 2}, {1, 0}, {2, 3}, {1, 2}, 2});
+}
+
+TEST_P(Families, ThoseForCpus) {
+  if (!target().device.is_cpu) GTEST_SKIP() << "the device is no CPU";
+  run_best_guess<Forward<Conv2d>>("zones", Conv2d{2, 2, 3, 5, 3, 4, 1, 4});
+  run_best_guess<Backward<Conv2d>>("col2im", Conv2d{2, 1, 3, {1, 99}, {1, 40}, {0, 9}, {1, 16}});
+  expect_solved_by<Forward<Conv2d>>({"direct/cpu-padded-planes"},
+                                    Conv2d{1, 8, 8, 5, 3, 1, 1, 1, 8});
 }
 
 TEST_P(Families, Cells) {

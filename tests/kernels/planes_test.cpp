@@ -5,17 +5,7 @@
 namespace kernpick::test {
 namespace {
 
-class Planes : public Examiner {
- protected:
-  template <class Interface, class Op>
-  static void expect_solved(const Op& op, const std::string& name) {
-    SCOPED_TRACE(Problem::of<Interface>(op).text() + " with " + name);
-    const auto example = example_of<Interface>(op);
-    Fixed<Interface> layer{context(), op, name};
-    EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false}));
-    EXPECT_TRUE(solves(context(), layer, example, {.accumulate = true}));
-  }
-};
+class Planes : public Examiner {};
 INSTANTIATE_TEST_SUITE_P(, Planes, testing::Values(Guise::own), testing::PrintToStringParamName());
 
 TEST_P(Planes, TakeRandomDepthwiseFiltersWithAndWithoutPadding) {
@@ -35,13 +25,11 @@ TEST_P(Planes, TakeRandomDepthwiseFiltersWithAndWithoutPadding) {
               .bias = true,
               .activation = Activation::relu,
               .extra_padding = any_size(0, 1)};
-    for (const std::string& name : {unpadded, padded}) {
-      expect_solved<Forward<Conv2d>>(op, name);
-      expect_solved<BackpropWeights<Conv2d>>(op, name);
-    }
-    expect_solved<Backward<Conv2d>>(op, unpadded);
+    expect_solved_by<Forward<Conv2d>>({unpadded, padded}, op);
+    expect_solved_by<BackpropWeights<Conv2d>>({unpadded, padded}, op);
+    expect_solved_by<Backward<Conv2d>>({unpadded}, op);
     op.stride = 1;
-    expect_solved<Backward<Conv2d>>(op, padded);
+    expect_solved_by<Backward<Conv2d>>({padded}, op);
   });
 }
 

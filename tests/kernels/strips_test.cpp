@@ -6,27 +6,13 @@ namespace {
 
 class Strips : public Examiner {
  protected:
-  template <class Interface>
-  static void expect_solved(const std::string& family, const Conv2d& op) {
-    SCOPED_TRACE(Problem::of<Interface>(op).text());
-    const auto example = example_of<Interface>(op);
-    std::vector<std::string> names = usable(candidates<Interface>(context(), op));
-    std::erase_if(names, [&](const std::string& name) { return family_of(name) != family; });
-    EXPECT_FALSE(names.empty());
-    for (const std::string& name : names) {
-      Fixed<Interface> layer{context(), op, name};
-      EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false})) << name;
-      EXPECT_TRUE(solves(context(), layer, example, {.accumulate = true})) << name;
-    }
-  }
-
   static void expect_solved_in_both_layouts(Conv2d op) {
     for (const auto& [family, layout] :
          {std::pair{"direct", Layout::nchw}, {"channels", Layout::nhwc}}) {
       op.layout = layout;
-      expect_solved<Forward<Conv2d>>(family, op);
-      expect_solved<Backward<Conv2d>>(family, op);
-      expect_solved<BackpropWeights<Conv2d>>(family, op);
+      expect_solved_by_family<Forward<Conv2d>>(family, op);
+      expect_solved_by_family<Backward<Conv2d>>(family, op);
+      expect_solved_by_family<BackpropWeights<Conv2d>>(family, op);
     }
   }
 };
@@ -39,8 +25,8 @@ TEST_P(Strips, TakeALargeFilterInBlocks) {
 
 TEST_P(Strips, SkipWhatLiesOverPadding) {
   const Conv2d op{2, 3, 3, {5, 4}, {19, 17}, {9, 8}, {2, 1}, 1, 3, true};
-  expect_solved<Forward<Conv2d>>("direct", op);
-  expect_solved<Backward<Conv2d>>("direct", op);
+  expect_solved_by_family<Forward<Conv2d>>("direct", op);
+  expect_solved_by_family<Backward<Conv2d>>("direct", op);
 }
 
 TEST_P(Strips, RunAlongASingleRow) {

@@ -12,25 +12,12 @@ class Zones : public Examiner {
     if (!target().device.is_cpu) GTEST_SKIP() << "the family is for CPUs";
   }
 
-  template <class Interface, class Op>
-  static std::vector<std::string> listed(const Op& op) {
-    std::vector<std::string> names = usable(candidates<Interface>(context(), op));
-    std::erase_if(names, [](const std::string& name) { return family_of(name) != "zones"; });
-    return names;
-  }
-
   // Returns whether the family takes it.
   template <class Interface, class Op>
   static bool examine_zones(const Op& op) {
-    SCOPED_TRACE(Problem::of<Interface>(op).text());
     list_thoroughly();
-    const auto example = example_of<Interface>(op, target().precision);
-    const std::vector<std::string> names = listed<Interface>(op);
-    for (const std::string& name : names) {
-      Fixed<Interface> layer{context(), op, name};
-      EXPECT_TRUE(solves(context(), layer, example, {.odd_offsets = false})) << name;
-      EXPECT_TRUE(solves(context(), layer, example, {.accumulate = true})) << name;
-    }
+    const std::vector<std::string> names = listed<Interface>("zones", op);
+    if (!names.empty()) expect_solved_by<Interface>(names, op);
     return !names.empty();
   }
 
@@ -82,8 +69,8 @@ TEST_P(Zones, AreStandardOnlyWhereMuchIsPadding) {
   const auto pyramid = [](std::int64_t dilation) {
     return Conv2d{2, 256, 256, 33, 3, dilation, 1, dilation};
   };
-  EXPECT_THAT(listed<Forward<Conv2d>>(pyramid(1)), testing::IsEmpty());
-  EXPECT_THAT(listed<Forward<Conv2d>>(pyramid(18)), testing::Not(testing::IsEmpty()));
+  EXPECT_THAT(listed<Forward<Conv2d>>("zones", pyramid(1)), testing::IsEmpty());
+  EXPECT_THAT(listed<Forward<Conv2d>>("zones", pyramid(18)), testing::Not(testing::IsEmpty()));
 }
 
 }  // namespace

@@ -10,14 +10,25 @@ namespace kernpick::detail::shared {
 namespace kernpick::detail {
 namespace {
 
-Product product_of(const Pass& pass, Address products) {
+// With a large stride, each of one tap's products goes to another cache line. A CPU then keeps each
+// output's products together, and adds a row of taps at a time.
+bool adds_rows_of_taps(const Pass& pass, const Device& device) {
+  constexpr Index floats_in_a_line = 16;
+  const Extent& x = pass.geometry.x;
+  return device.is_cpu && x.stride >= floats_in_a_line && x.dilation == 1 &&
+         pass.filters().pixel_stride() == 1 && pass.geometry.taps() <= longest_sum;
+}
+
+Product product_of(const Pass& pass, Address products, bool by_outputs) {
   const Geometry& geometry = pass.geometry;
   const Index depth = geometry.channels * geometry.taps(),
               pixels = pass.batch * area(geometry.output());
   return {geometry.groups,
           View::dense(pass.weights, geometry.out_channels, depth, depth).transposed(),
           pass.outputs().channels_by_pixels(geometry.groups),
-          View::dense(products, depth, pixels, pixels)};
+          by_outputs
+              ? View{products, {Level{depth, 1}}, {Level{pixels, geometry.groups * depth}}, depth}
+              : View::dense(products, depth, pixels, pixels)};
 }
 
 // As in a patch embedding, each pixel meets one tap of one output.
@@ -33,7 +44,7 @@ bool tiles_the_input(const Pass& pass) {
 Product product_into_input(const Pass& pass) {
   const auto& [groups, channels, out_channels, y, x] = pass.geometry;
   const Images input = pass.inputs();
-  Product product = product_of(pass, {}).transposed();
+  Product product = product_of(pass, {}, false).transposed();
   product.c = {
       input.base,
       {batch_level(pass.batch, input.image_stride()),
@@ -60,8 +71,9 @@ shared::Spread spread_of(const Extent& axis, Index rows_per_tap, Index step) {
 void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
   if (tiles_the_input(pass)) return loop.multiply(plan, product_into_input(pass));
   const Geometry& geometry = pass.geometry;
-  const Index elements = product_of(pass, {}).destination().elements();
-  const Product product = product_of(pass, plan.allocate(elements));
+  const bool by_outputs = adds_rows_of_taps(pass, plan.device());
+  const Index elements = product_of(pass, {}, by_outputs).destination().elements();
+  const Product product = product_of(pass, plan.allocate(elements), by_outputs);
   int32(elements);  // the kernels index them in 32 bits
   loop.multiply(plan, product);
 
@@ -74,7 +86,7 @@ void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
       .items = inputs.elements(),
       .rows_per_group = product.m(),
       .rows_per_channel = filters.channel_stride(),
-      .row_length = product.n(),
+      .row_length = by_outputs ? geometry.groups * product.m() : product.n(),
       .channel_step = inputs.channel_stride(),
       .image_step = inputs.image_stride(),
       .epilogue = pass.epilogue(geometry.channels).packed()};
@@ -83,8 +95,9 @@ void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
   // The CPU's kernel has one running sum for all taps.
   const Index segment = plan.device().is_cpu && geometry.taps() <= longest_sum ? 2048 : 1;
   const Index items = inputs.elements() / geometry.x.input * ceil_div(geometry.x.input, segment);
-  plan.launch(Program{"conv/col2im.cl", {{"SEGMENT", segment}}}.storing(storage), "col2im",
-              Grid::covering(items, segment > 1 ? 1 : small_group(plan.device())), job,
+  plan.launch(Program{"conv/col2im.cl", {{"SEGMENT", segment}, {"BY_OUTPUTS", by_outputs}}}.storing(
+                  storage),
+              "col2im", Grid::covering(items, segment > 1 ? 1 : small_group(plan.device())), job,
               product.c.base, pass.bias, pass.input);
 }
 
@@ -120,9 +133,10 @@ CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target) {
   if (pass.direction != Direction::backward) return {.declined = "takes the backward pass"};
   if (std::max(pass.geometry.y.filter, pass.geometry.x.filter) > longest_sum)
     return {.declined = "its sums would be too long"};
-  const MainLoops loops =
-      best_loops(tiles_the_input(pass) ? product_into_input(pass) : product_of(pass, {}), target,
-                 target.precision);
+  const MainLoops loops = best_loops(
+      tiles_the_input(pass) ? product_into_input(pass)
+                            : product_of(pass, {}, adds_rows_of_taps(pass, target.device)),
+      target, target.precision);
   CandidateList<Pass> candidates{.declined = loops.declined};
   const std::size_t standard = is_promising(pass, target)     ? 2
                                : saves_launches(pass, target) ? 1
