@@ -23,13 +23,31 @@ INLINE float factor_for(float exponent) {
   return WIDTH == 16 ? exp_of_negative4(exponent).s0 : EXP_ON_A_GPU(exponent);
 }
 
-// A row that is all minus infinity has a sum of NaN; of 0 if it `may_be_masked`. The whole group
-// must call it.
-INLINE Normaliser normaliser_of(local float* room, const Team team, global const Element* logits,
-                                float scale, bool may_be_masked) {
-  Normaliser by = {scale < 0 ? -1 : 1, fabs(scale), -FLT_MAX};
-  // In one pass. The sum's base follows the largest only in large steps, so that it is seldom
-  // rounded.
+#if WIDTH == 16
+// A CPU has the row in its cache for a second pass, and is slow to join a vector's lanes.
+INLINE Normaliser measured(local float* room, const Team team, global const Element* logits,
+                           Normaliser by) {
+  Chunk largest = by.largest;
+  FOR_CHUNKS(at, team) {
+    const Chunk x = by.sign * load_chunk(logits, team, at, by.sign * -INFINITY);
+    largest = x > largest ? x : largest;
+  }
+  by.largest = largest_of(largest);
+  LongSum sum = {0};
+  for (uint at = 0; at < team.length;) {
+    Chunk block = 0;
+    for (const uint end = min(at + 16 * TERMS_IN_A_BLOCK, team.length); at < end; at += 16)
+      block += weights_of(by, logits, team, at);
+    add_term(&sum, sum_of(block));
+  }
+  by.sum = value_of(sum);
+  return by;
+}
+#else
+// In one pass. The sum's base follows the largest only in large steps, so that it is seldom
+// rounded.
+INLINE Normaliser measured(local float* room, const Team team, global const Element* logits,
+                           Normaliser by) {
   float base = by.largest;
   LongSum sum = {0};
   FOR_CHUNKS(at, team) {
@@ -43,6 +61,16 @@ INLINE Normaliser normaliser_of(local float* room, const Team team, global const
   }
   by.largest = team_max(room, team, by.largest);
   by.sum = team_sum(room, team, value_of(sum) * factor_for((base - by.largest) * by.scale));
+  return by;
+}
+#endif
+
+// A row that is all minus infinity has a sum of NaN; of 0 if it `may_be_masked`. The whole group
+// must call it.
+INLINE Normaliser normaliser_of(local float* room, const Team team, global const Element* logits,
+                                float scale, bool may_be_masked) {
+  Normaliser by =
+      measured(room, team, logits, (Normaliser){scale < 0 ? -1 : 1, fabs(scale), -FLT_MAX});
   if (by.sum == 0 && !may_be_masked) by.sum = NAN;
   return by;
 }
