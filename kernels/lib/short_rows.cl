@@ -6,6 +6,7 @@
 //   LENGTH   of the rows, or 0. On a GPU, a loop of a few turns costs more than its arithmetic
 #include "lib/channels.cl"
 #include "lib/short_rows.h"
+#include "lib/transpose8.cl"
 #include "lib/view.cl"
 
 #define LENGTH_OR_1 (LENGTH ? LENGTH : 1)
@@ -133,25 +134,55 @@ INLINE void put_tile(global Element* tensor, const Tile tile, local const float*
     put(tensor + at, room[at], accumulate);
 }
 #else
+#define FOR_EIGHT(i) _Pragma("unroll") for (int i = 0; i < 8; ++i)
+
+// The rows that move in squares of 8 x 8. A square may run on into the next row, but not out of the
+// tile.
+INLINE uint rows_in_squares(const Tile tile) {
+  const uint overhang = -tile.length % 8;
+  return sub_sat(tile.rows, (overhang + tile.length - 1) / tile.length) / 8 * 8;
+}
+
 INLINE void fetch_tile(local float* room, const Tile tile, global const Element* tensor) {
-  FOR_OWN_ROWS(row, tile) {
-    FOR_COLUMNS(column, tile) {
-      float values[WIDTH];
-      FOR_ABREAST(i) values[i] = load(tensor + (size_t)row_at(tile, row, i) * tile.length + column);
-      CELL(room, tile, row, column) = vector_of(values);
+  tensor += tile.first_row * tile.length;
+  const size_t length = tile.length, end = rows_in_squares(tile);
+  for (size_t row = 0; row < end; row += 8) {
+    for (size_t left = 0; left < length; left += 8) {
+      float8 square[8];
+      FOR_EIGHT(i) square[i] = LOAD(8, tensor + (row + i) * length + left);
+      transpose8(square);
+      FOR_EIGHT(i) {
+        if (left + i < length) vstore8(square[i], 0, room + (left + i) * tile.column_step + row);
+      }
     }
+  }
+  for (uint row = end; row < (tile.rows + WIDTH - 1) / WIDTH * WIDTH; ++row) {
+    global const Element* from = tensor + min(row, tile.rows - 1) * length;
+    FOR_COLUMNS(column, tile) room[column * tile.column_step + row] = load(from + column);
   }
 }
 
+// From right to left, so that what a square spills into the next row is then overwritten.
 INLINE void put_tile(global Element* tensor, const Tile tile, local const float* room,
                      int accumulate) {
   if (!tensor) return;
   tensor += tile.first_row * tile.length;
+  const size_t length = tile.length, end = accumulate ? 0 : rows_in_squares(tile);
+  for (size_t row = 0; row < end; row += 8) {
+    for (long left = (length - 1) / 8 * 8; left >= 0; left -= 8) {
+      float8 square[8];
+      FOR_EIGHT(i) {
+        square[i] = vload8(0, room + min((size_t)left + i, length - 1) * tile.column_step + row);
+      }
+      transpose8(square);
+      FOR_EIGHT(i) PUT(8, tensor + (row + i) * length + left, square[i], false);
+    }
+  }
   FOR_COLUMNS(column, tile) {
     local const float* from = room + column * tile.column_step;
 #pragma unroll 8
-    for (size_t row = 0; row < tile.rows; ++row)
-      put(tensor + row * tile.length + column, from[row], accumulate);
+    for (size_t row = end; row < tile.rows; ++row)
+      put(tensor + row * length + column, from[row], accumulate);
   }
 }
 #endif

@@ -68,6 +68,15 @@ TEST_P(Rows, ShortOnesShareATile) {
     expect_verified("short_rows", operation);
 }
 
+// A CPU moves them in squares of 8 x 8, which run on into the next row.
+TEST_P(Rows, ShortOnesOfAnyLengthStayInTheirTile) {
+  if (!target().device.is_cpu) GTEST_SKIP() << "a GPU has a program for each length";
+  for (const int length : {1, 2, 7, 8, 9, 23, 64}) {
+    for (const int rows : {8, 17, 4200 / length})
+      expect_verified("short_rows", fmt::format("softmax batch={} size={}", rows, length));
+  }
+}
+
 TEST_P(Rows, AGroupAddsUpOverManyTiles) {
   target().device.cores = 1;
   expect_verified("short_rows", "softmax_cross_entropy batch=50021 classes=3");
