@@ -95,9 +95,9 @@ void add_steps(Plan& plan, const Pass& pass, const MainLoop& loop) {
   // The CPU's kernel has one running sum for all taps.
   const Index segment = plan.device().is_cpu && geometry.taps() <= longest_sum ? 2048 : 1;
   const Index items = inputs.elements() / geometry.x.input * ceil_div(geometry.x.input, segment);
-  plan.launch(Program{"conv/col2im.cl", {{"SEGMENT", segment}, {"BY_OUTPUTS", by_outputs}}}.storing(
-                  storage),
-              "col2im", Grid::covering(items, segment > 1 ? 1 : small_group(plan.device())), job,
+  const Program program{"conv/col2im.cl", {{"SEGMENT", segment}, {"BY_OUTPUTS", by_outputs}}};
+  plan.launch(program.storing(storage), "col2im",
+              Grid::covering(items, segment > 1 ? 1 : small_group(plan.device())), job,
               product.c.base, pass.bias, pass.input);
 }
 
@@ -133,10 +133,10 @@ CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target) {
   if (pass.direction != Direction::backward) return {.declined = "takes the backward pass"};
   if (std::max(pass.geometry.y.filter, pass.geometry.x.filter) > longest_sum)
     return {.declined = "its sums would be too long"};
+  const bool by_outputs = adds_rows_of_taps(pass, target.device);
   const MainLoops loops = best_loops(
-      tiles_the_input(pass) ? product_into_input(pass)
-                            : product_of(pass, {}, adds_rows_of_taps(pass, target.device)),
-      target, target.precision);
+      tiles_the_input(pass) ? product_into_input(pass) : product_of(pass, {}, by_outputs), target,
+      target.precision);
   CandidateList<Pass> candidates{.declined = loops.declined};
   const std::size_t standard = is_promising(pass, target)     ? 2
                                : saves_launches(pass, target) ? 1
