@@ -1,7 +1,7 @@
 // Where images are small beside the filter's reach, most products are with padding. Here the result
 // is cut into zones in which the same terms lie inside the image, and each is a product of its own.
 #include <algorithm>
-#include <ranges>
+#include <iterator>
 
 #include "ops/conv2d/phases.hpp"
 
@@ -45,11 +45,16 @@ std::vector<Zone> cut(const Zone& whole, Index length) {
   std::vector<Zone> zones;
   for (Index first = 0; first < whole.pixels.count && zones.size() <= most_zones_along;) {
     const Range taps = inside(whole.taps, origin_of(first), length);
-    const auto rest = std::views::iota(first, whole.pixels.count);
-    const auto has_the_same = [&](Index pixel) {
-      return inside(whole.taps, origin_of(pixel), length) == taps;
-    };
-    const Index end = first + (std::ranges::partition_point(rest, has_the_same) - rest.begin());
+    // By bisection, since a row may have millions of pixels.
+    Index end = first + 1;
+    for (Index most = whole.pixels.count; end < most;) {
+      const Index pixel = (end + most) / 2;
+      if (inside(whole.taps, origin_of(pixel), length) == taps) {
+        end = pixel + 1;
+      } else {
+        most = pixel;
+      }
+    }
     zones.push_back({whole.pixels.part({first, end}), whole.taps.part(taps),
                      origin_of(first) + taps.first * whole.taps.shift});
     first = end;
