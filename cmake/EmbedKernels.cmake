@@ -11,7 +11,8 @@ foreach(name IN LISTS kernels)
     string(SUBSTRING "${text}" ${start} 16000 piece)
     string(APPEND literals " R\"kernel(${piece})kernel\"")
   endforeach()
-  string(APPEND entries "      {\"${name}\",${literals}},\n")
+  # The suffix gives the length. Counting it would pass Clang's limit for a constant.
+  string(APPEND entries "      {\"${name}\",${literals}sv},\n")
 endforeach()
 
 # A planner decides what a candidate's name means, as much as its kernel does.
@@ -26,6 +27,7 @@ string(SHA1 fingerprint "${everything}")
 file(WRITE "${OUTPUT}" "#include \"runtime/sources.hpp\"
 
 std::span<const kernpick::detail::SourceFile> kernpick::detail::source_files() {
+  using namespace std::string_view_literals;
   static constexpr SourceFile files[] = {
 ${entries}  };
   return files;

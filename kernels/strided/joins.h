@@ -2,7 +2,7 @@
 #pragma once
 
 // MAP_REVERSED turns the order of numbers round, so that the least is the largest.
-typedef enum {
+typedef enum Map {
   MAP_NONE,
   MAP_MAGNITUDE,
   MAP_SQUARE,
@@ -12,4 +12,4 @@ typedef enum {
   MAP_IS_ZERO,
   MAP_IS_NOT_ZERO
 } Map;
-typedef enum { JOIN_SUM, JOIN_PRODUCT, JOIN_LARGEST, JOIN_INDEX_OF_LARGEST } Join;
+typedef enum Join { JOIN_SUM, JOIN_PRODUCT, JOIN_LARGEST, JOIN_INDEX_OF_LARGEST } Join;
