@@ -51,16 +51,15 @@ TEST_F(WithoutMatrixUnits, TheBestGuessIsAPortableLoop) {
 }
 
 TEST_F(WithoutMatrixUnits, WinogradRunsOnAPortableLoop) {
-  const Context context =
-      old_driver({.zero_time = std::nullopt, .disabled_families = {{"direct"}}});
+  const std::vector<std::string> others{"direct", "single"};
+  const Context context = old_driver({.zero_time = std::nullopt, .disabled_families = others});
   const Conv2d conv{
       .batch = 2, .in_channels = 32, .out_channels = 32, .input = 16, .filter = 3, .padding = 1};
   Auto<Forward<Conv2d>> layer{context, conv};
   EXPECT_TRUE(solves(context, layer, example_of<Forward<Conv2d>>(conv)));
   EXPECT_THAT(layer.report().selected, testing::MatchesRegex("winograd/.*@gemm")) << layer.report();
-  EXPECT_TRUE(
-      tune(old_driver({.disabled_families = {{"direct"}}}), Problem::of<Forward<Conv2d>>(conv))
-          .from_cache);
+  EXPECT_TRUE(tune(old_driver({.disabled_families = others}), Problem::of<Forward<Conv2d>>(conv))
+                  .from_cache);
 }
 
 }  // namespace

@@ -4,8 +4,8 @@ kernpick_add_library_test(
   SOURCES attention_test.cpp blocks_test.cpp cells_test.cpp col2im_test.cpp examine.cpp
           families_test.cpp gradients_test.cpp layers_test.cpp matmul_test.cpp planes_test.cpp
           products_test.cpp pytorch_test.cpp random_shapes_test.cpp reductions_test.cpp
-          resources_test.cpp rows_test.cpp small_ops_test.cpp strips_test.cpp subgroups_test.cpp
-          waves_test.cpp zones_test.cpp
+          resources_test.cpp rows_test.cpp single_test.cpp small_ops_test.cpp strips_test.cpp
+          subgroups_test.cpp waves_test.cpp zones_test.cpp
   LIBRARIES kernpick_shapes nlohmann_json::nlohmann_json rapidcheck
   # Nearly all of the time goes in compiling on one core, and these parts share few programs.
   PARTS "WholeSpace.*/gpu" "AllTypes.*:AllBlocks.*" "AllWaves.*:AllAttentions.*" "Types.*:Blocks.*" "Waves.*"

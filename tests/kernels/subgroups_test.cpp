@@ -19,9 +19,9 @@ class Subgroups : public Examiner {
       target().device.atoms = {detail::Atom::dpas_of_16_lanes};
       target().device.has_stand_ins = true;
     }
-    target().disabled_families = {"cells", "clblast",  "col2im", "direct", "dots",
-                                  "dpas",  "dpas2d",   "gemm",   "gemv",   "reference",
-                                  "tiny",  "winograd", "zones"};
+    target().disabled_families = {"cells",  "clblast", "col2im",   "direct", "dots",
+                                  "dpas",   "dpas2d",  "gemm",     "gemv",   "reference",
+                                  "single", "tiny",    "winograd", "zones"};
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Subgroups, testing::Values(Guise::own, Guise::gpu),

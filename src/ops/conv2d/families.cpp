@@ -6,7 +6,8 @@ std::vector<Family<Pass>> pass_families() {
 #define KERNPICK_ENTRY(name) {#name, name##_candidates},
   const std::vector<Family<Pass>> in_float32{KERNPICK_CONVOLUTION_FAMILIES(KERNPICK_ENTRY)};
 #undef KERNPICK_ENTRY
-  std::vector<Family<Pass>> families{{"channels", channels_candidates}};
+  std::vector<Family<Pass>> families{{"single", single_candidates},
+                                     {"channels", channels_candidates}};
   for (const Family<Pass>& family : in_float32) {
     families.push_back({family.name, [family](const Pass& pass, const Target& target) {
                           return converting_candidates(pass, target, family);

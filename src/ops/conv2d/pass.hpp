@@ -103,6 +103,7 @@ CandidateList<Pass> converting_candidates(const Pass& pass, const Target& target
 // Depthwise filters in NHWC.
 CandidateList<Pass> channels_candidates(const Pass& pass, const Target& target);
 
+CandidateList<Pass> single_candidates(const Pass& pass, const Target& target);
 CandidateList<Pass> col2im_candidates(const Pass& pass, const Target& target);
 CandidateList<Pass> cells_candidates(const Pass& pass, const Target& target);
 CandidateList<Pass> zones_candidates(const Pass& pass, const Target& target);

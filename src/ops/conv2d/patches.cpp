@@ -251,7 +251,7 @@ CandidateList<Pass> patch_candidates(const Pass& pass, const Target& target,
   add_with_weights_in_place(loops, pass, target);
   CandidateList<Pass> found =
       candidates_on<Pass>(loops, merges ? add_with_merged_groups : multiply_patches);
-  if (takes_blocks && may_do_without_runs(pass))
+  if (takes_blocks && may_do_without_runs(merges ? with_merged_groups(pass) : pass))
     found.list.push_back(with_single_taps(found.list.front()));
   if (is_outclassed(pass, target)) {
     for (CandidateFor<Pass>& candidate : found.list) candidate.standard = false;
