@@ -44,6 +44,17 @@ TEST_P(Cells, TakeRandomConvolutions) {
   });
 }
 
+TEST_P(Cells, TakeADilatedFilterOverSubImages) {
+  Conv2d op{2, 3, 2, {19, 23}, {3, 4}, {3, 4}, 1, {3, 2}, 1, true, Activation::relu};
+  op.extra_padding = {1, 0};
+  examine_each_cell<Forward<Conv2d>>(op);
+  examine_each_cell<Backward<Conv2d>>(op);
+  op.type = DataType::bfloat16;
+  op.layout = Layout::nhwc;
+  examine_each_cell<Forward<Conv2d>>(op);
+  examine_each_cell<Backward<Conv2d>>(op);
+}
+
 TEST_P(Cells, AddTheBiasOfATransposedConvolution) {
   examine_each_cell<Forward<ConvTranspose2d>>(ConvTranspose2d{2,
                                                               16,

@@ -48,6 +48,14 @@ TEST_P(Families, ThoseForCpus) {
 TEST_P(Families, Cells) {
   run_best_guess<Backward<Conv2d>>("cells",
                                    Conv2d{2, 2, 3, {9, 7}, {3, 2}, {1, 0}, {2, 3}, {1, 2}});
+  run_best_guess<Forward<Conv2d>>("cells", Conv2d{1, 2, 2, {9, 7}, 3, 2, 1, 2});
+}
+
+TEST_P(Families, Single) {
+  if (target().device.is_cpu) GTEST_SKIP() << "the family is for GPUs";
+  const Conv2d op{2, 4, 6, {9, 7}, {3, 2}, {1, 0}, {2, 3}, 1, 2, true};
+  run_best_guess<Backward<Conv2d>>("single", op);
+  run_best_guess<BackpropWeights<Conv2d>>("single", op);
 }
 
 TEST_P(Families, Channels) {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "cores/channels.hpp"
-#include "ops/conv2d/pass.hpp"
+#include "ops/conv2d/sub_images.hpp"
 
 namespace kernpick::detail::shared {
 #include "conv/cells.h"
@@ -171,12 +171,7 @@ bool is_promising(const Pass& pass, const Target& target, Size2d outputs) {
   return cost(pass, outputs) < 0.7 * plain;
 }
 
-}  // namespace
-
-CandidateList<Pass> cells_candidates(const Pass& pass, const Target& target) {
-  if (pass.direction == Direction::backprop_weights)
-    return {.declined = "takes the forward and backward passes"};
-  if (pass.geometry.groups > 1) return {.declined = "takes no groups"};
+CandidateList<Pass> list_cells(const Pass& pass, const Target& target) {
   const std::vector<Size2d> shapes = shapes_of_cells(pass);
   if (shapes.empty()) return {.declined = "the result has channels enough, and one phase"};
   CandidateList<Pass> candidates{.declined = "the filter of a cell would be too large"};
@@ -198,6 +193,23 @@ CandidateList<Pass> cells_candidates(const Pass& pass, const Target& target) {
                                  },
                                  loop.family});
     }
+  }
+  return candidates;
+}
+
+}  // namespace
+
+CandidateList<Pass> cells_candidates(const Pass& pass, const Target& target) {
+  if (pass.direction == Direction::backprop_weights)
+    return {.declined = "takes the forward and backward passes"};
+  if (pass.geometry.groups > 1) return {.declined = "takes no groups"};
+  if (!has_sub_images(pass)) return list_cells(pass, target);
+  // Under a dilated filter, neighbouring pixels have no terms in common.
+  CandidateList<Pass> candidates = list_cells(over_sub_images(pass), target);
+  for (CandidateFor<Pass>& candidate : candidates.list) {
+    candidate.add_steps = [inner = candidate.add_steps](Plan& plan, const Pass& each) {
+      in_sub_images(plan, each, inner);
+    };
   }
   return candidates;
 }
