@@ -24,6 +24,25 @@ Index prefetched(const Tiling& tiling) {
   return (tiling.tile_m + tiling.tile_n) * tiling.tile_k / tiling.threads();
 }
 
+// The block loops copy an operand whose rows are no whole vectors. A huge one may leave no room for
+// that, and a small product takes less time than the copy's launch.
+bool may_beat_block_loops(const Product& product, const Target& target) {
+  constexpr Index multiply_adds_in_a_launch = 400'000;  // to a core
+  const auto is_plain = [](const View& view) {
+    return view.rows.is_plain() && view.columns.is_plain();
+  };
+  const auto is_copied = [&](const View& view) {
+    return elements_to_copy(view.is_row_major() ? view : view.transposed(), product.count,
+                            Fetching::pieces) > 0;
+  };
+  const Index larger = volume({product.count, std::max(product.m(), product.n()), product.k()});
+  if (larger > target.scratch_limit / 2) return true;
+  return is_plain(product.a) && is_plain(product.b) &&
+         (is_copied(product.a) || is_copied(product.b)) &&
+         volume({product.destination().elements(), product.k()}) <
+             multiply_adds_in_a_launch * target.device.cores;
+}
+
 }  // namespace
 
 MainLoops portable_loops(const Product& product, const Target& target) {
@@ -57,10 +76,8 @@ MainLoops portable_loops(const Product& product, const Target& target) {
                               : tiling.tile_m == 64 && tiling.tile_n == 64 && tiling.item_m == 8;
       }
     }
-    // In 16 bits it stands by only for operands that the matrix units may have no room to copy.
-    const Index larger = volume({product.count, std::max(product.m(), product.n()), product.k()});
     if (is_narrow(product.type()) && runs_on_block_loops(product.type(), target) &&
-        larger <= target.scratch_limit / 2)
+        !may_beat_block_loops(product, target))
       kernel.standard_count = 0;
     // We have not run those on the hardware, so a driver that gets them wrong must cost only speed.
     if (runs_on_waves(product.type(), target)) kernel.standard_count = 1;

@@ -58,7 +58,8 @@ void add_gpu_loops(MainLoops& loops, GpuTile tile, const Product& product, const
                    bool flipped, bool standard) {
   const Index threads = std::min<Index>(128, small_group(device));
   if (tile.m * tile.n * (threads + 1) * float_bytes > device.local_memory_bytes) return;
-  const auto most = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(product.k())));
+  const auto most = static_cast<Index>(
+      std::bit_ceil(static_cast<std::uint64_t>(ceil_div(product.k(), tile.run))));
   for (const Index lanes : {tile.lanes, tile.lanes / 2, tile.lanes / 4, tile.lanes * 4}) {
     tile.lanes = std::min(lanes, most);
     const MainLoop found = gpu_loop(tile, flipped, standard, threads);
@@ -154,9 +155,10 @@ MainLoops dots_loops(const Product& given, const Target& target) {
   const Index vectors = std::min(given.m(), given.n());
   const Index run = widest_load / bytes_of(given.type());
   if (device.is_cpu || vectors > 16 || !given.a.has_vectors(run) ||
-      !given.b.transposed().has_vectors(run) || given.k() < 32 * run)
-    return {.declined =
-                "takes on a GPU at most 16 long vectors, with both operands along the depth"};
+      !given.b.transposed().has_vectors(run) || (given.k() < 32 * run && !is_gemv(given)))
+    return {
+        .declined =
+            "takes on a GPU at most 4 vectors or 16 long ones, with both operands along the depth"};
   return thin_loops(given, device, [&](MainLoops& loops, const Product& product, bool flipped) {
     if (flipped != (given.n() > given.m())) return;
     const Index rows = device.registers == RegisterBudget::large ? 4 : 2;
