@@ -1,6 +1,6 @@
 // The held core: a team keeps its row in registers, and so reads it once. A work-item has a few
 // pieces, which lie beside its neighbours'.
-//   WIDTH   elements in a piece: those of 16 bytes if they divide the row's length, and else 1
+//   WIDTH   elements in a piece: those of 16 or of 4 bytes if they divide the row's length, or 1
 //   PIECES  of a work-item
 //   IS_FULL  whether every row has all of the pieces
 #include "lib/channels.cl"
@@ -68,6 +68,8 @@ INLINE WITH_WIDTH(int) columns_of(const Team team, int piece) {
 #define FOLD(join, piece) FOLD_FOUR(join, join(piece.s0123, piece.s4567))
 #elif WIDTH == 4
 #define FOLD FOLD_FOUR
+#elif WIDTH == 2
+#define FOLD(join, piece) join((piece).s0, (piece).s1)
 #else
 #define FOLD(join, piece) (piece)
 #endif

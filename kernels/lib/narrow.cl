@@ -61,11 +61,19 @@ INLINE uint narrowed_pair(float first, float second) {
   INLINE float##n widened##n(ushort##n bits) { return WIDEN(n, bits); } \
   DEFINE_ROUNDING(n)
 DEFINE_CONVERSIONS()
+DEFINE_CONVERSIONS(2)
 DEFINE_CONVERSIONS(4)
 DEFINE_CONVERSIONS(8)
 DEFINE_CONVERSIONS(16)
 
 // Taken as words, bfloat16 needs one instruction to a number.
+INLINE float2 widened_word(uint word) {
+#ifdef BFLOAT16
+  return (float2)(as_float(word << 16), as_float(word & 0xffff0000u));
+#else
+  return widened2(as_ushort2(word));
+#endif
+}
 INLINE float8 widened_words(uint4 words) {
 #ifdef BFLOAT16
   float8 numbers;

@@ -43,10 +43,12 @@ typedef Wide Element, Result, Weight;
             (global void*)((global Wide*)(start) + (index)))
 
 #define LOAD_NARROW(at) widened(*(global ushort*)(at))
+#define LOAD_NARROW2(at) widened_word(*(global uint*)(at))
 #define LOAD_NARROW4(at) widened4(*(global ushort4*)(at))
 #define LOAD_NARROW8(at) widened_words(as_opaque(*(global uint4*)(at)))
 #define LOAD_NARROW16(at) widened16(*(global ushort16*)(at))
 #define STORE_BITS(at, bits) (*(global ushort*)(at) = (bits))
+#define STORE_BITS2(at, bits) (*(global uint*)(at) = as_uint(bits))
 #define STORE_BITS4(at, bits) (*(global ushort4*)(at) = (bits))
 #define STORE_BITS8(at, bits) (*(global uint4*)(at) = as_opaque(as_uint4(bits)))
 #define STORE_BITS16(at, bits) (*(global ushort16*)(at) = (bits))
@@ -72,6 +74,7 @@ typedef Wide Element, Result, Weight;
               vstore##n(value, 0, (global float*)at));                      \
   }
 DEFINE_ALIGNED_ACCESS()
+DEFINE_ACCESS(2)
 DEFINE_ACCESS(4)
 DEFINE_ACCESS(8)
 DEFINE_ACCESS(16)
@@ -101,15 +104,18 @@ INLINE int load_integer(global const Integer* at) { return at->stored; }
 #define PUT_ALIGNED(width, at, value, accumulate) \
   STORE_ALIGNED(width, at, (accumulate) ? LOAD_ALIGNED(width, at) + (value) : (value))
 
-// `width` elements as they are stored: one, or 16 bytes. That takes fewer registers than their
-// floats, and does not wait for the load. UNPACK gives the floats.
+// `width` elements as they are stored: one, two of 16 bits, or 16 bytes. That takes fewer registers
+// than their floats, and does not wait for the load. UNPACK gives the floats.
 #define PACKED(width) PASTE(PACKED_, width)
 #define PACKED_1 uint
+#define PACKED_2 uint
 #define PACKED_4 uint4
 #define PACKED_8 uint4
 #define LOAD_PACKED(width, at, aligned) PASTE(LOAD_PACKED_, width)(at, aligned)
 #define LOAD_PACKED_1(at, aligned) \
   IF_NARROW(IS_NARROW(at), *(global const ushort*)(at), *(global const uint*)(at))
+#define LOAD_PACKED_2(at, aligned) \
+  ((aligned) ? *(global const uint*)(at) : as_uint(vload2(0, (global const ushort*)(at))))
 #define LOAD_PACKED_4(at, aligned) \
   ((aligned) ? as_opaque(*(global const uint4*)(at)) : vload4(0, (global const uint*)(at)))
 #define LOAD_PACKED_8(at, aligned)                   \
@@ -117,6 +123,7 @@ INLINE int load_integer(global const Integer* at) { return at->stored; }
              : as_uint4(vload8(0, (global const ushort*)(at))))
 #define UNPACK(width, packed) PASTE(UNPACK_, width)(packed)
 #define UNPACK_1(bits) IF_NARROW(sizeof(Element) == 2, widened(bits), as_float(bits))
+#define UNPACK_2 widened_word
 #define UNPACK_4 as_float4
 #define UNPACK_8 widened_words
 

@@ -8,7 +8,8 @@
 #include "norm/batch_formulas.cl"
 
 // Pixels whose loads are in flight together.
-#define AT_ONCE ((BACKWARD ? 2 : 4) * (WIDTH * sizeof(Element) <= 8 ? 2 : 1))
+#define LOAD_BYTES (WIDTH * sizeof(Element))
+#define AT_ONCE ((BACKWARD ? 2 : 4) * (LOAD_BYTES <= 2 ? 4 : LOAD_BYTES <= 8 ? 2 : 1))
 
 typedef struct {
   uint run, first_channel;  // of the group

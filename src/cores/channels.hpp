@@ -13,7 +13,7 @@ inline Index channel_width(const Device& device, DataType type, Index channels, 
   for (const Index width : {16, 8, 4}) {
     if (width <= std::min(native, most) && channels % width == 0) return width;
   }
-  return 1;
+  return !device.is_cpu && is_narrow(type) && most >= 2 && channels % 2 == 0 ? 2 : 1;
 }
 
 // For a kernel that keeps many vectors.

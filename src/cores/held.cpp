@@ -23,12 +23,13 @@ Index largest_team(const Device& device) {
 
 std::vector<Holders> holders_for(const Device& device, Index length, DataType type, Index arrays) {
   if (device.is_cpu) return {};
-  const Index vector = widest_load / bytes_of(type), width = length % vector == 0 ? vector : 1;
-  // Fewer lanes with an element each would move only parts of a cache line's sectors.
-  const Index least_lanes = width > 1 ? 1 : 16;
+  const Index vector = widest_load / bytes_of(type);
+  const Index width = length % vector == 0 ? vector : is_narrow(type) && length % 2 == 0 ? 2 : 1;
+  // Fewer lanes with a word each would move only parts of a cache line's sectors.
+  const Index least_lanes = width == vector ? 1 : 16 / width;
   std::vector<Holders> all;
-  for (const Index pieces : width > 1 ? std::vector<Index>{2, 4, 3, 1}
-                                      : std::vector<Index>{12, 16, 6, 8, 3, 4, 24, 32}) {
+  for (const Index pieces : width == vector ? std::vector<Index>{2, 4, 3, 1}
+                                            : std::vector<Index>{12, 16, 6, 8, 3, 4, 24, 32}) {
     Teams teams = Teams{width, largest_team(device), 1}.sharing(length, pieces * width);
     // Small groups wait less at barriers.
     teams.threads = std::min(teams.threads, std::max<Index>(teams.lanes, 128));

@@ -81,6 +81,31 @@ TEST_P(Layers, Pooling) {
   }
 }
 
+TEST_P(Layers, MeansInNhwcTakeStripsOfSingleChannelsPairsAndVectors) {
+  if (target().device.is_cpu) GTEST_SKIP() << "the kernels are for GPUs";
+  target().device.registers = detail::RegisterBudget::large;
+  target().disabled_families = {"channels"};
+  for (const std::string direction : {"forward", "backward"}) {
+    for (const char* rest :
+         {"channels=3 stride=2 count_include_pad=false",
+          "channels=10 stride=1 count_include_pad=false", "channels=24 stride=1"}) {
+      const Report report = expect_verified(
+          direction +
+          " avg_pool2d batch=2 input=19x13 window=3x2 padding=1 type=bfloat16 layout=nhwc " + rest);
+      EXPECT_THAT(report.candidates,
+                  testing::Contains(
+                      testing::Field(&CandidateReport::name, testing::StartsWith("pool/strips"))));
+    }
+  }
+}
+
+TEST_P(Layers, AnEvenNumberOf16BitElementsMovesInPairs) {
+  if (target().device.is_cpu) GTEST_SKIP() << "the kernels are for GPUs";
+  target().disabled_families = {"rows"};
+  expect_verified("forward batch_norm batch=3 channels=6 input=9x7 layout=nhwc type=bfloat16");
+  expect_verified("forward softmax batch=5 size=94 type=float16");
+}
+
 TEST_P(Layers, OverlappingWindowsFindTheirWinnersWithOrWithoutScratch) {
   verify_directions(2, {"max_pool2d batch=1 channels=2 input=94x93 window=92 stride=1"});
   target().scratch_limit = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cores/channels.hpp"
 #include "cores/reduce.hpp"
 #include "cores/rows.hpp"
 #include "ops/pool2d/pool.hpp"
@@ -36,9 +37,10 @@ bool has_runs(const Pool& job) {
 struct Strip {
   Index windows;
   bool is_of_runs;
+  Index channels = 1;
 };
 
-Program program_for(const Pool& job, Strip strip) {
+Program program_for(const Pool& job, const Device& device, Strip strip) {
   const Program program{strip.is_of_runs ? "pool/runs.cl" : "pool/strips.cl",
                         {{"IS_MAX", job.is_max},
                          {"WINDOW_H", job.window.height},
@@ -46,7 +48,12 @@ Program program_for(const Pool& job, Strip strip) {
                          {"STRIDE_Y", job.stride.height},
                          {"STRIDE_X", job.stride.width},
                          {"STRIP", strip.windows}}};
-  if (!strip.is_of_runs) return program.with({{"WHOLE_WINDOWS", has_whole_windows(job)}});
+  if (!strip.is_of_runs) {
+    return program.with({{"WHOLE_WINDOWS", has_whole_windows(job)},
+                         {"INTERLEAVED", job.layout == Layout::nhwc},
+                         {"WIDTH", strip.channels},
+                         needs_alignment(device, strip.channels)});
+  }
   return program.with({{"PAD_X", job.padding.width},
                        {"WIDTH", pixels_in_a_run},
                        {"OUT_WIDTH", pixels_in_a_run / job.stride.width},
@@ -54,23 +61,60 @@ Program program_for(const Pool& job, Strip strip) {
 }
 
 void add_strips(Plan& plan, const Pool& job, Strip strip) {
-  const Program program = program_for(job, strip);
+  const Program program = program_for(job, plan.device(), strip);
+  const auto launch_over = [&](const char* kernel, Size2d size, auto... tensors) {
+    if (strip.is_of_runs) return launch(plan, job, program, kernel, size, tensors...);
+    const Index items = planes_of(job) / strip.channels * size.height * size.width;
+    plan.launch(program.storing({job.type}), kernel,
+                Grid::covering(items, small_group(plan.device())), packed(job),
+                divisor(size.height), divisor(size.width), divisor(job.channels / strip.channels),
+                tensors...);
+  };
   const Index columns = job.input.width / (strip.is_of_runs ? pixels_in_a_run : 1);
   const Size2d strips{ceil_div(job.output.height, strip.windows),
                       strip.is_of_runs ? columns : job.output.width};
   if (job.is_forward())
-    return launch(plan, job, program, "forward", strips, job["input"], job["output"], Address{});
+    return launch_over("forward", strips, job["input"], job["output"], Address{});
 
   Address winners;
   if (job.is_max) {
     winners =
         plan.allocate(planes_of(job) * job.output.height * job.output.width, DataType::boolean);
-    launch(plan, job, program, "forward", strips, job["input"], Address{}, winners);
+    launch_over("forward", strips, job["input"], Address{}, winners);
   }
-  launch(
-      plan, job, program, "backward",
+  launch_over(
+      "backward",
       {ceil_div(job.input.height + job.padding.height, strip.windows * job.stride.height), columns},
       job["grad_output"], winners, job["grad_input"]);
+}
+
+// `is_standard` is for the most promising length, which is longer where 16 bits come singly or in
+// pairs.
+void list_strips(CandidateList<Pool>& candidates, const Pool& job, Index channels,
+                 bool is_standard) {
+  const Index best = !job.is_max && is_narrow(job.type) && channels <= 2 ? 8 : 4;
+  for (const Index windows : {4, 2, 8}) {
+    candidates.list.push_back({fmt::format("strips-{}", windows), is_standard && windows == best,
+                               [=](Plan& plan, const Pool& each) {
+                                 add_strips(plan, each, {windows, false, channels});
+                               }});
+  }
+}
+
+// The channels core takes a window at a time. For a mean, that is slower where there are no vectors
+// of channels, or where windows share most of their rows.
+CandidateList<Pool> strips_in_nhwc(const Pool& job, const Device& device) {
+  if (device.is_cpu || job.is_max || !job.is_small() || job.is_global())
+    return {.declined = "takes NCHW, or on a GPU the means of small windows"};
+  const Index vector = widest_load / bytes_of(job.type);
+  const bool has_vectors =
+      job.channels % vector == 0 && job.taps() <= 9 && device.registers == RegisterBudget::large;
+  CandidateList<Pool> candidates;
+  list_strips(candidates, job,
+              has_vectors ? vector : channel_width(device, job.type, job.channels, 2),
+              channel_width(device, job.type, job.channels) < 4 ||
+                  (job.stride.height == 1 && job.windows_overlap()));
+  return candidates;
 }
 
 void add_loops(Plan& plan, const Pool& job) {
@@ -115,7 +159,7 @@ void add_for_cpu(Plan& plan, const Pool& job) {
 }
 
 CandidateList<Pool> windows_candidates(const Pool& job, const Target& target) {
-  if (job.layout != Layout::nchw) return {.declined = "takes NCHW"};
+  if (job.layout != Layout::nchw) return strips_in_nhwc(job, target.device);
   // The CPU's kernel adds each window's gradient to the result, which in 16 bits would round it.
   const bool must_gather = !job.is_forward() && is_narrow(job.type) && job.windows_overlap();
   if (target.device.is_cpu && !must_gather) return {{{"cpu", true, add_for_cpu}}};
@@ -129,14 +173,7 @@ CandidateList<Pool> windows_candidates(const Pool& job, const Target& target) {
            }});
     }
   }
-  if (job.is_small()) {
-    for (const Index strip : {4, 2, 8}) {
-      candidates.list.push_back({fmt::format("strips-{}", strip), candidates.list.empty(),
-                                 [strip](Plan& plan, const Pool& each) {
-                                   add_strips(plan, each, {strip, false});
-                                 }});
-    }
-  }
+  if (job.is_small()) list_strips(candidates, job, 1, candidates.list.empty());
   candidates.list.push_back({"loops", true, add_loops});
   return candidates;
 }
