@@ -168,9 +168,10 @@ struct Sharing {
                   {wanted, terms / 4, is_along ? threads : threads / std::min<Index>(lines, 32)}));
     // A lane's running sum must be short, and long enough to be worth a second pass.
     const Index longest = device.is_cpu && !is_along ? 256 : 1024;
-    const Index parts =
-        std::max(std::min(items / (teams * lanes), terms / (lanes * (device.is_cpu ? 256 : 8))),
-                 ceil_div(terms, lanes * longest));
+    const bool is_quicker_than_a_launch = terms <= lanes * 32;
+    const Index to_fill = is_quicker_than_a_launch ? 1 : items / (teams * lanes);
+    const Index parts = std::max(std::min(to_fill, terms / (lanes * (device.is_cpu ? 256 : 8))),
+                                 ceil_div(terms, lanes * longest));
     terms_per_part = round_up(ceil_div(terms, parts), lanes);
   }
 
