@@ -146,6 +146,17 @@ def test_weight_normalisation(axis, lengths):
     assert_as_on_the_cpu(torch._weight_norm, numbers(3, 4, 5), numbers(*lengths), axis)
 
 
+@pytest.mark.parametrize("order", [(0, 2, 1, 3), (2, 0, 1, 3)])
+def test_attention_gives_each_tokens_heads_side_by_side_in_the_querys_order(order):
+    def attend(values):
+        query = torch.empty_permuted(values.shape, order, device=values.device).copy_(values)
+        output = F.scaled_dot_product_attention(query, query, query)
+        assert values.is_cpu or output.permute(order).is_contiguous()
+        return output
+
+    assert_as_on_the_cpu(attend, numbers(2, 3, 5, 8))
+
+
 def test_histograms():
     experts = torch.randint(8, [50])
     assert_as_on_the_cpu(torch.histc, torch.randn(50), 5, -1, 1)

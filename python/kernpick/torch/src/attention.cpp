@@ -76,11 +76,17 @@ struct Heads {
   Tensor query, key, value, mask;
 };
 
+// Models go on to put each token's heads side by side. nn.MultiheadAttention also has the batch
+// inside the tokens, as in its query.
+Tensor attention_output_for(const Tensor& query) {
+  const Ints order = query.stride(2) > query.stride(0) ? Ints{2, 0, 1, 3} : Ints{0, 2, 1, 3};
+  return at::empty_permuted(query.sizes(), order, query.options());
+}
+
 Values attend(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
               double dropout, bool is_causal, bool /*debugs*/, std::optional<double> scale) {
   const Heads heads{query, key, value, mask};
-  // Models go on to put each token's heads side by side.
-  const Tensor output = query.new_empty(query.transpose(1, 2).sizes()).transpose(1, 2),
+  const Tensor output = attention_output_for(heads.query),
                log_sum_exp = query.new_empty(query.sizes().slice(0, 3), at::kFloat);
   const std::uint64_t seed = dropout > 0 ? next_seed({}, query.device()) : 0;
   run_on<Forward<Attention>>(query, heads.descriptor(output, dropout, is_causal, scale),
