@@ -14,7 +14,7 @@ class Single : public Examiner {
 
   template <class Op>
   static void examine_each_direction(const Op& op) {
-    list_thoroughly();
+    target().device.cores = 128;  // what counts as small depends on them
     expect_solved_by_family<Forward<Op>>("single", op);
     expect_solved_by_family<Backward<Op>>("single", op);
     expect_solved_by_family<BackpropWeights<Op>>("single", op);
@@ -56,7 +56,8 @@ TEST_P(Single, TakesWeightsInFloat32) {
   examine_each_direction(op);
 }
 
-TEST_P(Single, IsStandardOnlyForSmallLayers) {
+TEST_P(Single, IsListedOnlyForSmallLayers) {
+  list_thoroughly();
   EXPECT_THAT(listed<Forward<Conv2d>>("single", Conv2d{1, 3, 8, 9, 3, 1}),
               testing::Not(testing::IsEmpty()));
   EXPECT_THAT(listed<Forward<Conv2d>>("single", Conv2d{8, 64, 64, 56, 3, 1}), testing::IsEmpty());

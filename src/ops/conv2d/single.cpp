@@ -104,27 +104,26 @@ shared::Slide slide_along(const Extent& axis, Direction direction, const Roles& 
 shared::Correlation packed(const Pass& pass, const Tiles& tiles, Index lanes) {
   const Roles roles = roles_in(pass);
   const auto& [source, filters, result] = roles;
-  return {
-      .y = slide_along(pass.geometry.y, pass.direction, roles, &Operand::y),
-      .x = slide_along(pass.geometry.x, pass.direction, roles, &Operand::x),
-      .group = {source.group_step, filters.group_step, result.group_step},
-      .source_image_step = source.images.stride,
-      .result_image_step = result.images.stride,
-      .source_channel_step = source.channels.stride,
-      .filter_channel_step = filters.channels.stride,
-      .filter_step = filters.images.stride,
-      .result_channel_step = result.channels.stride,
-      .images = source.images.size,
-      .filters = filters.images.size,
-      .depth = tiles.depth,
-      .tiles = tiles.in_all,
-      .channels = divisor(source.channels.size),
-      .filter_tiles = divisor(tiles.of_filters),
-      .place_tiles = divisor(tiles.of_places),
-      .channels_are_last =
-          source.channels.stride<source.x.stride, .lanes_are_adjacent = filters.images.stride> 1,
-      .lane_bits = std::countr_zero(static_cast<std::uint64_t>(lanes)),
-      .epilogue = pass.epilogue(filters.images.size).packed()};
+  return {.y = slide_along(pass.geometry.y, pass.direction, roles, &Operand::y),
+          .x = slide_along(pass.geometry.x, pass.direction, roles, &Operand::x),
+          .group = {source.group_step, filters.group_step, result.group_step},
+          .source_image_step = source.images.stride,
+          .result_image_step = result.images.stride,
+          .source_channel_step = source.channels.stride,
+          .filter_channel_step = filters.channels.stride,
+          .filter_step = filters.images.stride,
+          .result_channel_step = result.channels.stride,
+          .images = source.images.size,
+          .filters = filters.images.size,
+          .depth = tiles.depth,
+          .tiles = tiles.in_all,
+          .channels = divisor(source.channels.size),
+          .filter_tiles = divisor(tiles.of_filters),
+          .place_tiles = divisor(tiles.of_places),
+          .channels_are_last = source.x.stride > source.channels.stride,
+          .lanes_are_adjacent = filters.images.stride > 1,
+          .lane_bits = std::countr_zero(static_cast<std::uint64_t>(lanes)),
+          .epilogue = pass.epilogue(filters.images.size).packed()};
 }
 
 Index threads_on(const Device& device) {
@@ -152,7 +151,7 @@ void add_steps(Plan& plan, const Pass& pass, Index items_per_core) {
   if (of_weights && pass.bias) add_bias_gradient(plan, pass.outputs(), pass.bias, pass.accumulate);
 }
 
-// That each work-item adds up, with enough of them to fill the device.
+// The terms that each work-item adds up, if there are enough of them to fill the device.
 Index terms_in_a_row(const Tiles& tiles, const Device& device) {
   constexpr Index items_per_core = 512;
   return std::max(volume({tiles.in_all, tiles.depth}) / (device.cores * items_per_core),
@@ -162,19 +161,20 @@ Index terms_in_a_row(const Tiles& tiles, const Device& device) {
 }  // namespace
 
 CandidateList<Pass> single_candidates(const Pass& pass, const Target& target) {
-  constexpr Index most_that_may_win = 32, most_terms = 4096;
+  // Past this it cannot win. Declining also keeps a larger layer from sharing a small one's pick.
+  constexpr Index most_terms = 32;
   const Geometry& geometry = pass.geometry;
   if (target.device.is_cpu) return {.declined = "is for GPUs"};
   const auto has_both = [](const Extent& axis) { return axis.stride > 1 && axis.dilation > 1; };
   if (pass.direction == Direction::backward && (has_both(geometry.y) || has_both(geometry.x)))
     return {.declined = "takes no dilation together with a stride"};
-  const Index terms = terms_in_a_row(Tiles{pass}, target.device);
-  if (terms > most_terms) return {.declined = "takes small layers"};
+  if (terms_in_a_row(Tiles{pass}, target.device) > most_terms)
+    return {.declined = "takes small layers"};
   CandidateList<Pass> candidates;
   for (const Index items : {1024, 512}) {
-    candidates.list.push_back(
-        {std::to_string(items), terms <= most_that_may_win,
-         [items](Plan& plan, const Pass& each) { add_steps(plan, each, items); }});
+    candidates.list.push_back({std::to_string(items), true, [items](Plan& plan, const Pass& each) {
+                                 add_steps(plan, each, items);
+                               }});
   }
   return candidates;
 }
